@@ -1,0 +1,37 @@
+"""Domain adaptation with coupled subspaces (Blitzer, Foster and Kakade, 2011)."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `coupled --help` is quick and the library never imports Panel.
+_HOMES = {
+    "CoupledClassifier": "estimators.predictors",
+    "CoupledRegressor": "estimators.predictors",
+    "CoupledSubspaces": "estimators.subspaces",
+    "CoupledTagger": "estimators.tagger",
+    "InputError": "errors",
+    "TextFiles": "data.shards",
+    "Whole": "batches",
+    "compare": "experiments.protocol",
+    "couplings": "diagnostics.words",
+    "explore": "dashboard.app",
+    "generalization_bound": "diagnostics.theorems",
+    "load": "estimators.loading",
+    "load_corpus": "data.corpora",
+    "novel_weight_share": "diagnostics.words",
+    "suggest_labels": "diagnostics.theorems",
+    "target_features": "diagnostics.words",
+    "transfer_check": "diagnostics.theorems",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'coupled' has no attribute {name!r}")
+    return getattr(import_module(f"coupled.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""File readers, named corpora and generated text."""

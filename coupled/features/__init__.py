@@ -1,0 +1,1 @@
+"""From texts and words to sparse matrices."""

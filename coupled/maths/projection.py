@@ -1,0 +1,65 @@
+"""Figure 2 of the paper. Π = UUᵀ is never formed: everything works with the basis U."""
+
+import numpy as np
+from scipy import linalg, sparse
+
+Matrix = np.ndarray | sparse.csr_array
+
+_BLOCK_ROWS = 4096
+
+
+def most_frequent(counts: np.ndarray, among: np.ndarray, k: int) -> np.ndarray:
+    """Step 1b: the k most frequent features of the mask `among` that occur at all."""
+    candidates = np.flatnonzero(among & (counts > 0))
+    return candidates[np.argsort(-counts[candidates], kind="stable")[:k]]
+
+
+def view_basis(
+    cross_product: Matrix, squares: np.ndarray, pivot_squares: np.ndarray, n_components: int
+) -> np.ndarray:
+    """Steps 1c and 1d for one view: the top left singular vectors of its correlations.
+
+    Parameters
+    ----------
+    cross_product : (D, k), the sum over rows of each feature times each pivot of the other view.
+    squares, pivot_squares : (D,) and (k,), the sums of their squares.
+
+    Returns
+    -------
+    basis : (D, h) with orthonormal columns; h is below `n_components` only where the rank is.
+    """
+    dtype = np.result_type(cross_product.dtype, np.float32)
+    n_features, n_pivots = cross_product.shape
+    n_components = min(n_components, n_features, n_pivots)
+    if n_components == 0:
+        return np.zeros((n_features, 0), dtype)
+    row_scale = inverse_root(squares).astype(dtype)[:, None]
+    pivot_scale = inverse_root(pivot_squares)
+
+    # The spectrum is too flat for power iteration, but the k×k Gram matrix is small and exact.
+    gram = np.zeros((n_pivots, n_pivots))
+    for start in range(0, n_features, _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        block = dense(cross_product[rows]) * row_scale[rows]
+        gram += block.T @ block
+    gram *= np.outer(pivot_scale, pivot_scale)
+    energy, right = linalg.eigh(gram, subset_by_index=(n_pivots - n_components, n_pivots - 1))
+    above_rounding = energy > max(energy[-1], 0) * 100 * np.finfo(dtype).eps
+    right = (right[:, above_rounding] / np.sqrt(energy[above_rounding]))[:, ::-1]
+    return fix_signs(row_scale * (cross_product @ (pivot_scale[:, None] * right).astype(dtype)))
+
+
+def fix_signs(columns: np.ndarray) -> np.ndarray:
+    """Make each column's largest entry positive, so that results repeat across machines."""
+    if columns.size:
+        columns *= np.where(columns.max(axis=0) >= -columns.min(axis=0), 1, -1).astype(np.int8)
+    return columns
+
+
+def inverse_root(values: np.ndarray) -> np.ndarray:
+    """values ** -0.5, and 0 for 0."""
+    return np.divide(1, np.sqrt(values), out=np.zeros(len(values)), where=values > 0)
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

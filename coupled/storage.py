@@ -1,0 +1,87 @@
+"""The model file: NumPy arrays in an npz archive, and a JSON tree that places them. No pickle."""
+
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coupled import __version__, atomic, limits
+from coupled.errors import InputError
+
+FORMAT = 1
+HOLDS = (
+    "Words and word pairs from the training texts, with their counts and weights, and the class "
+    "names. No whole text."
+)
+
+
+def write(path: str | os.PathLike, kind: str, state: dict[str, Any]) -> None:
+    """Save `state`: nested dicts and lists of plain values, arrays and sparse matrices."""
+    arrays: dict[str, Any] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if sparse.issparse(value):
+            rows = sparse.csr_array(value)
+            return {"$sparse": [rows.data, rows.indices, rows.indptr], "shape": rows.shape}
+        if isinstance(value, np.ndarray) and value.dtype == object:
+            return {"$objects": value.tolist()}
+        if isinstance(value, np.ndarray):
+            name = f"array{len(arrays)}"
+            arrays[name] = value
+            return {"$array": name}
+        raise InputError(
+            f"This model holds an object of your own ({type(value).__name__}), which a file "
+            "without pickle cannot keep. Save it with joblib.dump instead."
+        )
+
+    header = {"coupled_model": FORMAT, "version": __version__, "holds": HOLDS, "kind": kind}
+    tree = json.dumps(header | {"state": state}, default=encode).encode()
+    with atomic.replacing(path) as file:
+        np.savez(file, tree=np.frombuffer(tree, np.uint8), **arrays)
+
+
+def read(path: str | os.PathLike) -> tuple[str, dict[str, Any]]:
+    """The kind and state given to `write`. Tuples come back as lists."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file at {path}.")
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            size = sum(member.file_size for member in archive.zip.infolist())  # type: ignore[union-attr]
+            limits.refuse_above(limits.FILE_BYTES, size, f"The size of {path}", "Refit it smaller.")
+            saved = json.loads(archive["tree"].tobytes(), object_hook=lambda n: _decode(n, archive))
+        check_format(saved["coupled_model"], FORMAT, path)
+        return saved["kind"], saved["state"]
+    except InputError:
+        raise
+    except (
+        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+        *(KeyError, TypeError, ValueError),
+    ) as error:
+        raise InputError(f"{path} is not a coupled model, or is cut short or damaged.") from error
+
+
+def check_format(found: int, known: int, path: str | os.PathLike) -> None:
+    if found > known:
+        raise InputError(
+            f"{path} has format {found}, from a newer coupled; this one reads up to format "
+            f"{known}. Upgrade coupled to open it."
+        )
+
+
+def _decode(node: dict[str, Any], archive: Any) -> Any:
+    if "$array" in node:
+        return archive[node["$array"]]
+    if "$objects" in node:
+        return np.array(node["$objects"], dtype=object)
+    if "$sparse" in node:
+        matrix = sparse.csr_array(tuple(node["$sparse"]), shape=tuple(node["shape"]))
+        matrix.check_format()
+        return matrix
+    return node
