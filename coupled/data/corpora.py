@@ -1,0 +1,131 @@
+"""The named corpora."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coupled.data import downloads, reviews
+from coupled.data.decoding import read_text
+from coupled.errors import InputError
+
+DOMAINS = ("books", "dvd", "electronics", "kitchen")
+NAMES = (
+    *(f"{family}:{domain}" for family in ("amazon", "amazon-counts") for domain in DOMAINS),
+    *("gum", "craft", "demo:books", "demo:kitchen", "demo:news", "demo:biomedical"),
+)
+
+
+@dataclass(repr=False)
+class Corpus:
+    """Labelled rows and raw rows of one domain. In a tagged corpus a row is a list of words."""
+
+    name: str
+    texts: list[Any]
+    labels: Any
+    unlabelled: list[Any] = field(default_factory=list)
+    unlabelled_labels: Any = None
+    """What is known of the raw rows, for building experiments: "above 3 stars", or the tags."""
+    form: str = "words"
+    """What a row is: "words", "counts" (`word:count` pairs) or "tagged"."""
+    credit: str = ""
+    documents: list[int] = field(default_factory=list)
+    """For a tagged corpus that is not split yet, the document of each sentence."""
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {len(self.texts):,} labelled, {len(self.unlabelled):,} unlabelled>"
+
+    def checksum(self) -> str:
+        rows = repr((self.texts, np.asarray(self.labels, object).tolist(), self.unlabelled))
+        return hashlib.sha256(rows.encode()).hexdigest()
+
+    def test_split(self) -> "Corpus":
+        """As a target: every tenth document, from the first, is for testing and the rest raw."""
+        if not self.documents:
+            return self
+        test = [i for i, document in enumerate(self.documents) if document % 10 == 0]
+        rest = [i for i, document in enumerate(self.documents) if document % 10]
+        return replace(
+            self,
+            texts=[self.texts[i] for i in test],
+            labels=[self.labels[i] for i in test],
+            unlabelled=[self.texts[i] for i in rest],
+            unlabelled_labels=[self.labels[i] for i in rest],
+            documents=[],
+        )
+
+
+def load_corpus(name: str) -> Corpus:
+    """A corpus by name, such as "amazon:books", "gum", "craft" or "demo:kitchen".
+
+    Real ones are downloaded on first use, into the folder that COUPLED_DATA names if it is set.
+    """
+    if name not in NAMES:
+        raise InputError(f"There is no corpus {name!r}. Choose from: {', '.join(NAMES)}.")
+    family, _, domain = name.partition(":")
+    if family == "demo":
+        return _demo(name, domain)
+    paths = downloads.fetch(name.replace(":", "/"))
+    if not domain:
+        corpus = _treebank(name, paths)
+        return corpus.test_split() if name == "craft" else corpus
+    credit = "Multi-Domain Sentiment Dataset (Blitzer, Dredze and Pereira, 2007)"
+    if family == "amazon":
+        return _amazon(name, paths, f"{credit}; raw reviews as released by Li and others (2018)")
+    rows = list(reviews.parse_pairs(read_text(paths[0]).split("\n"), name, "counts"))
+    stars = np.array([float(row["label"]) for row in rows])
+    return Corpus(name, [row["text"] for row in rows], stars, form="counts", credit=credit)
+
+
+def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
+    rated: list[tuple[str, Any]] = []
+    raw: list[tuple[str, Any]] = []
+    for path in paths:
+        with path.open(encoding="utf-8", errors="replace", newline="\n") as lines:
+            if path.suffix == ".review":
+                rated += [(r["text"], float(r["label"])) for r in reviews.parse_reviews(lines, name)]
+            else:
+                raw += [(line.strip(), path.name.endswith("positive")) for line in lines]
+
+    seen = set()
+    for rows in (rated, raw):
+        kept = []
+        for text, label in rows:
+            opening = "".join(filter(str.isalpha, text[:400].lower()))[:80]
+            if opening not in seen:
+                seen.add(opening)
+                kept.append((text, label))
+        # The files' order gives the label away.
+        rows[:] = [kept[i] for i in np.random.default_rng(0).permutation(len(kept))]
+    (texts, stars), (unlabelled, positive) = zip(*rated, strict=True), zip(*raw, strict=True)
+    return Corpus(
+        name, list(texts), np.array(stars), list(unlabelled), np.array(positive), credit=credit
+    )
+
+
+def _treebank(name: str, paths: list[Path]) -> Corpus:
+    from coupled.data.tagged import read_tagged
+
+    credit = {"gum": "GUM (Zeldes, 2017)", "craft": "CRAFT (University of Colorado; CC BY 3.0)"}
+    corpus = Corpus(name, [], [], form="tagged", credit=credit[name])
+    for document, path in enumerate(p for p in paths if p.suffix == ".conllu"):
+        sentences, tags = read_tagged(path, column="xpos")
+        corpus.texts += sentences
+        corpus.labels += tags
+        corpus.documents += [document] * len(sentences)
+    return corpus
+
+
+def _demo(name: str, domain: str) -> Corpus:
+    from coupled.data.demo import generate_reviews
+    from coupled.data.demo_tagged import generate_tagged
+
+    credit = "Generated text with planted shared and novel words"
+    if domain in ("books", "kitchen"):
+        texts, stars = generate_reviews(domain, 2600, seed=len(domain))
+        return Corpus(name, texts[:600], stars[:600], texts[600:], stars[600:] > 3, credit=credit)
+    sentences, tags = generate_tagged("source" if domain == "news" else "target", 1500, 0)
+    documents = [i // 10 for i in range(len(sentences))]
+    return Corpus(name, sentences, tags, form="tagged", credit=credit, documents=documents)

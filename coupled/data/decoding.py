@@ -1,0 +1,62 @@
+"""From a file's bytes to its text."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+
+from coupled import limits
+from coupled.errors import InputError
+
+# Left to choose among all code pages, the detector takes short Windows-1252 files for others.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 16_000_000
+
+
+@contextmanager
+def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
+    """A plain or gzipped file as a stream of text with "\\n" newlines."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no file at {path}.")
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES)
+            while file.peek(1) and sample[-1] > 127:  # do not end inside a character
+                sample += file.read(4)
+            match = charset_normalizer.from_bytes(
+                sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            ).best()
+            if match is None:
+                raise UnicodeError
+            file.seek(0)
+            yield io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"))
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        ) from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} is not a whole gzip file. Copy it again.") from error
+
+
+def read_text(path: str | os.PathLike) -> str:
+    with open_text(path) as stream:
+        check_size(path)
+        return stream.read()
+
+
+def check_size(path: str | os.PathLike) -> None:
+    """Refuse a file that is too large to hold in memory, as it would be once unpacked."""
+    path = Path(path)
+    size = path.stat().st_size
+    if path.suffix.lower() == ".gz" and 4 <= size <= limits.FILE_BYTES:
+        with gzip.open(path) as file:
+            size = file.seek(limits.FILE_BYTES + 1)
+    mend = "Raw text of any size can stream: see docs/scale.md."
+    limits.refuse_above(limits.FILE_BYTES, size, f"The size of {path.name} in bytes", mend)
