@@ -1,6 +1,7 @@
 """The named corpora."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ NAMES = (
     *(f"{family}:{domain}" for family in ("amazon", "amazon-counts") for domain in DOMAINS),
     *("gum", "craft", "demo:books", "demo:kitchen", "demo:news", "demo:biomedical"),
 )
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
 @dataclass(repr=False)
@@ -85,17 +87,21 @@ def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
     for path in paths:
         with path.open(encoding="utf-8", errors="replace", newline="\n") as lines:
             if path.suffix == ".review":
-                rated += [(r["text"], float(r["label"])) for r in reviews.parse_reviews(lines, name)]
+                rated += [
+                    (r["text"], float(r["label"])) for r in reviews.parse_reviews(lines, name)
+                ]
             else:
                 raw += [(line.strip(), path.name.endswith("positive")) for line in lines]
 
-    seen = set()
+    seen: set[str] = set()
     for rows in (rated, raw):
         kept = []
         for text, label in rows:
-            opening = "".join(filter(str.isalpha, text[:400].lower()))[:80]
-            if opening not in seen:
-                seen.add(opening)
+            # Raw reviews begin with a title, which would hide that one repeats a rated review.
+            starts = [0, *(m.end() for m in re.finditer(r"\. ", text[:150]) if rows is raw)]
+            openings = [_NOT_LETTERS.sub("", text[i : i + 400].lower())[:80] for i in starts]
+            if seen.isdisjoint(filter(None, openings)):
+                seen.add(openings[0])
                 kept.append((text, label))
         # The files' order gives the label away.
         rows[:] = [kept[i] for i in np.random.default_rng(0).permutation(len(kept))]

@@ -31,7 +31,7 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
             while file.peek(1) and sample[-1] > 127:  # do not end inside a character
                 sample += file.read(4)
             match = charset_normalizer.from_bytes(
-                sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+                sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
             ).best()
             if match is None:
                 raise UnicodeError

@@ -20,7 +20,9 @@ def manifest(folder: str) -> list[dict[str, str]]:
     """The path, sha256 and url of each file in one of the cache's folders, in name order."""
     with MANIFEST.open(encoding="utf-8") as file:
         rows = csv.DictReader(file, delimiter="\t")
-        return sorted((r for r in rows if r["path"].startswith(f"{folder}/")), key=lambda r: r["path"])
+        return sorted(
+            (r for r in rows if r["path"].startswith(f"{folder}/")), key=lambda r: r["path"]
+        )
 
 
 def fetch(folder: str) -> list[Path]:

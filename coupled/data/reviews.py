@@ -34,7 +34,9 @@ def parse_reviews(lines: Iterable[str], name: str) -> Iterator[dict[str, str]]:
             found = {tag: re.search(f"<{tag}>(.*?)</{tag}>", review, re.S) for tag in _FIELDS}
             if not found["review_text"]:
                 raise InputError(f"{name}, line {number}: this review has no <review_text>.")
-            yield {_FIELDS[tag]: html.unescape(m[1].strip()) if m else "" for tag, m in found.items()}
+            yield {
+                _FIELDS[tag]: html.unescape(m[1].strip()) if m else "" for tag, m in found.items()
+            }
             block = []
     if "".join(block).strip():
         raise InputError(f"{name}, line {number}: a review is not closed by </review>.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 
 @dataclass
@@ -25,3 +26,7 @@ class Census:
     @property
     def source_only(self) -> np.ndarray:
         return (self.source > 0) & (self.target == 0)
+
+
+def document_counts(rows: sparse.csr_array) -> np.ndarray:
+    return np.bincount(rows.indices, minlength=rows.shape[1])

@@ -1,17 +1,60 @@
 """Figure 2 of the paper. Π = UUᵀ is never formed: everything works with the basis U."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import linalg, sparse
 
 Matrix = np.ndarray | sparse.csr_array
 
 _BLOCK_ROWS = 4096
+_DOUBLE_PRECISION_CELLS = 2_000_000
+
+
+def random_views(n_features: int, rng: np.random.RandomState) -> np.ndarray:
+    """Step 1a: True for a random half of the features."""
+    return rng.permutation(n_features) % 2 == 0
 
 
 def most_frequent(counts: np.ndarray, among: np.ndarray, k: int) -> np.ndarray:
     """Step 1b: the k most frequent features of the mask `among` that occur at all."""
     candidates = np.flatnonzero(among & (counts > 0))
     return candidates[np.argsort(-counts[candidates], kind="stable")[:k]]
+
+
+class CrossProducts:
+    """Figure 2 for one domain. Its statistics are sums over rows, so rows arrive in batches."""
+
+    def __init__(self, counts: np.ndarray, views: np.ndarray, eligible: np.ndarray, k: int) -> None:
+        self.features = [np.flatnonzero(view & (counts > 0)) for view in (views, ~views)]
+        self.pivots = [most_frequent(counts, other & eligible, k) for other in (~views, views)]
+        shapes = [(len(f), len(p)) for f, p in zip(self.features, self.pivots, strict=True)]
+        self.dtype = np.float32 if np.prod(shapes[0]) > _DOUBLE_PRECISION_CELLS else np.float64
+        self.sums = [np.zeros(shape, self.dtype) for shape in shapes]
+        self.squares = np.zeros(len(counts))
+
+    def add(self, rows: sparse.csr_array, for_each: Callable = map) -> None:
+        by_feature = rows.T.tocsr().astype(self.dtype, copy=False)
+        self.squares += by_feature.power(2).sum(axis=1)
+
+        def add_view(view: int) -> None:
+            features = self.features[view]
+            pivots = by_feature[self.pivots[view]].T.toarray(order="C")
+            for start in range(0, len(features), _BLOCK_ROWS):
+                block = slice(start, start + _BLOCK_ROWS)
+                self.sums[view][block] += by_feature[features[block]] @ pivots
+
+        list(for_each(add_view, (0, 1)))
+
+    def basis(self, n_components: int) -> np.ndarray:
+        """Step 1d: the two views' bases, side by side on their own rows."""
+        blocks = []
+        for view, width in enumerate(((n_components + 1) // 2, n_components // 2)):
+            features, pivots = self.features[view], self.pivots[view]
+            part = view_basis(self.sums[view], self.squares[features], self.squares[pivots], width)
+            blocks.append(np.zeros((len(self.squares), part.shape[1]), self.dtype))
+            blocks[-1][features] = part
+        return np.hstack(blocks)
 
 
 def view_basis(

@@ -1,0 +1,135 @@
+"""Rows, however they are given, as batches that can be read more than once."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+from scipy import sparse
+from sklearn.utils import check_array
+
+from coupled import limits
+from coupled.errors import InputError
+
+Batch = list[str] | sparse.csr_array
+
+BATCH_ROWS = 8_000
+BATCH_CHARACTERS = 8_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Whole:
+    """Keeps `X_target`, `y_target` or `X_source` whole through cross-validation.
+
+    scikit-learn slices any fit argument that happens to be as long as `X`.
+    """
+
+    rows: Any
+
+
+def unwrap(rows: Any) -> Any:
+    return rows.rows if isinstance(rows, Whole) else rows
+
+
+def in_memory(rows: Any, name: str) -> Batch:
+    """Texts as a list of str, a missing one being empty; anything else as a sparse matrix."""
+    if isinstance(rows, str | bytes | os.PathLike):
+        raise InputError(f"{name} must be a list of texts or a matrix, not one string or path.")
+    texts = _texts(rows, name)
+    if texts is not None:
+        longest = max(map(len, texts), default=0)
+        what = f"The length of the longest text in {name}"
+        limits.refuse_above(limits.TEXT_CHARACTERS, longest, what, "Split it into parts.")
+        return texts
+    numbers = check_array(
+        rows, accept_sparse="csr", dtype=(np.float64, np.float32), ensure_all_finite=False
+    )
+    matrix = sparse.csr_array(numbers, copy=sparse.issparse(numbers))
+    if not np.isfinite(matrix.data).all():
+        row = np.searchsorted(matrix.indptr, np.argmin(np.isfinite(matrix.data)), "right") - 1
+        raise InputError(f"{name} has NaN or infinity in row {row}. Fill or drop such values.")
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _texts(rows: Any, name: str) -> list[str] | None:
+    if sparse.issparse(rows) or rows is None:
+        return None
+    values = np.asarray(rows, dtype=object if isinstance(rows, list | tuple) else None)
+    if values.shape == (0,):
+        return []
+    if values.dtype.kind not in "OUT" or not any(isinstance(v, str) for v in values.flat):
+        return None
+    if values.ndim != 1 and values.shape[1:] != (1,):
+        raise InputError(f"{name} has several columns of text. Pass one, or join them first.")
+    values = values.ravel().astype(object)
+    return ["" if gap else str(text) for text, gap in zip(values, pd.isna(values), strict=True)]
+
+
+def size(batch: Batch) -> int:
+    return len(batch) if isinstance(batch, list) else batch.shape[0]
+
+
+def take(batch: Batch, positions: np.ndarray) -> Batch:
+    return [batch[i] for i in positions] if isinstance(batch, list) else batch[positions]
+
+
+class Batches:
+    """Rows in memory, a file, a folder of shards or a re-iterable of batches, cut to size."""
+
+    def __init__(self, rows: Any, name: str) -> None:
+        from coupled.data.shards import TextFiles
+
+        self.name = name
+        rows = unwrap(rows)
+        first = rows[0] if isinstance(rows, list | tuple) and rows else None
+        if rows is None:
+            self.parts: Iterable[Any] = []
+        elif isinstance(rows, str | os.PathLike) or isinstance(first, os.PathLike):
+            self.parts = TextFiles(rows)
+        elif isinstance(rows, Iterator):
+            raise InputError(
+                f"{name} is an iterator, which can be read only once; a fit reads it twice. "
+                "Pass a list, a path, or an object whose __iter__ starts again."
+            )
+        elif hasattr(rows, "shape") or (isinstance(rows, list | tuple) and not _is_batch(first)):
+            self.parts = [in_memory(rows, name)]
+        else:
+            self.parts = rows
+
+    def __iter__(self) -> Iterator[Batch]:
+        for part in self.parts:
+            yield from cut(in_memory(part, self.name))
+
+
+def _is_batch(item: Any) -> bool:
+    """Whether a list's item is many rows rather than one."""
+    if sparse.issparse(item):
+        return True
+    if isinstance(item, str) or not hasattr(item, "__len__"):
+        return False
+    return len(item) == 0 or np.ndim(item) == 2 or any(isinstance(v, str) for v in item)
+
+
+def cut(batch: Batch) -> Iterator[Batch]:
+    start = 0
+    while start < size(batch):
+        part = batch[start : start + BATCH_ROWS]
+        if isinstance(part, list):
+            lengths = np.cumsum([len(text) for text in part])
+            part = part[: 1 + np.searchsorted(lengths, BATCH_CHARACTERS)]
+        start += size(part)
+        yield part
+
+
+def map_batches(work: Callable, batches: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
+    """`work` on each batch through joblib, in order, in waves so that results cannot pile up."""
+    remaining = iter(batches)
+    with Parallel(n_jobs, prefer="threads") as parallel:
+        while wave := list(islice(remaining, effective_n_jobs(n_jobs))):
+            yield from parallel(delayed(work)(batch) for batch in wave)

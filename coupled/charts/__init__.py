@@ -1,0 +1,1 @@
+"""Altair charts that the notebooks, the report and the dashboard share."""

@@ -1,0 +1,1 @@
+"""The Panel app: state, views and server apart."""

@@ -1,0 +1,1 @@
+"""The experiments of the paper, and how they are scored."""

@@ -1,0 +1,76 @@
+"""Count the words and word pairs of a batch of texts, with string kernels and integer codes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from scipy import sparse
+
+from coupled.errors import InputError
+
+# Scripts without spaces are read a character at a time, so their pairs stand in for words.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTERS = rf"[\w--[{_UNSPACED}]]+"
+TOKEN = rf"{_LETTERS}(?:'{_LETTERS})*|[{_UNSPACED}]\p{{M}}*|[!?\p{{Extended_Pictographic}}]"
+
+
+class Counts(NamedTuple):
+    names: pl.Series
+    matrix: sparse.csr_array
+    fingerprints: np.ndarray
+    """Equal for rows that are repeats of each other."""
+
+
+def tokenise(texts: Sequence[str]) -> pl.Series:
+    """Each text as a list of lower-case words."""
+    folded = pl.Series(texts, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
+    return folded.str.replace_all("’", "'", literal=True).str.extract_all(TOKEN)
+
+
+def fingerprints(tokens: pl.Series) -> np.ndarray:
+    return tokens.list.join(" ").hash().to_numpy()
+
+
+def count_ngrams(texts: Sequence[str]) -> Counts:
+    lists = tokenise(texts)
+    tokens, rows = _flatten(lists)
+    words, codes = _encode(tokens)
+    adjacent = rows[1:] == rows[:-1]
+    pair_codes, pairs = pd.factorize((codes[:-1] * len(words) + codes[1:])[adjacent])
+    left, right = np.divmod(pairs, max(len(words), 1))
+    names = pl.concat([words, words.gather(left) + " " + words.gather(right)])
+    rows = np.concatenate([rows, rows[1:][adjacent]])
+    columns = np.concatenate([codes, pair_codes + len(words)])
+    return _sum(np.ones(len(rows), np.float32), rows, columns, lists, names)
+
+
+def count_pairs(lines: Sequence[str]) -> Counts:
+    """Rows that are already `name:value name:value ...`."""
+    lists = pl.Series(lines, dtype=pl.String).str.extract_all(r"\S+")
+    pairs, rows = _flatten(lists)
+    values = pairs.str.extract(r":([^:]+)$").cast(pl.Float32, strict=False).to_numpy()
+    if (bad := np.flatnonzero(~np.isfinite(values))).size:
+        raise InputError(f"Expected name:number pairs, but a row holds {pairs[int(bad[0])]!r}.")
+    names, codes = _encode(pairs.str.replace(r":[^:]+$", ""))
+    return _sum(values, rows, codes, lists, names)
+
+
+def _flatten(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    lengths = lists.list.len().to_numpy()
+    return lists.explode().drop_nulls(), np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
+
+
+def _encode(tokens: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    distinct = tokens.unique(maintain_order=True)
+    return distinct, tokens.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+
+
+def _sum(
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, lists: pl.Series, names: pl.Series
+) -> Counts:
+    # By columns first, each one's rows arrive nearly sorted, which halves the time.
+    matrix = sparse.csc_array((values, (rows, columns.astype(np.int32))), (len(lists), len(names)))
+    matrix.eliminate_zeros()
+    return Counts(names, matrix.tocsr(), fingerprints(lists))

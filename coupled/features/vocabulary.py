@@ -1,0 +1,124 @@
+"""A capped vocabulary, learned from both domains in bounded memory, and its tf-idf rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from coupled import progress
+from coupled.batches import map_batches
+from coupled.errors import InputError
+from coupled.features.census import Census, document_counts
+from coupled.features.ngrams import Counts, count_ngrams, count_pairs
+from coupled.maths.projection import inverse_root
+
+COUNTERS = {"words": count_ngrams, "counts": count_pairs, "values": count_pairs}
+
+_TALLY_FEATURES = 4_000_000
+_CACHED_ENTRIES = 15_000_000
+_SMALL_VOCABULARY = 1_000
+
+
+@dataclass
+class Vocabulary:
+    form: str
+    names: np.ndarray
+    idf: np.ndarray
+
+    def transform(self, texts: list[str]) -> sparse.csr_array:
+        return self.weigh(COUNTERS[self.form](texts))
+
+    def weigh(self, counts: Counts) -> sparse.csr_array:
+        """Sublinear tf-idf with unit rows; the form "values" keeps its numbers."""
+        found = counts.names.cast(self._lookup, strict=False).to_physical().cast(pl.Int32)
+        columns = found.fill_null(-1).to_numpy()[counts.matrix.indices]
+        known = columns >= 0
+        starts = np.concatenate([[0], np.cumsum(known)]).astype(np.int32)[counts.matrix.indptr]
+        shape = (counts.matrix.shape[0], len(self.names))
+        rows = sparse.csr_array((counts.matrix.data[known], columns[known], starts), shape)
+        rows.sort_indices()
+        if self.form != "values":
+            rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
+            scale = inverse_root(rows.power(2).sum(axis=1)).astype(np.float32)
+            rows.data *= np.repeat(scale, np.diff(starts))
+        return rows
+
+    @cached_property
+    def _lookup(self) -> pl.Enum:
+        return pl.Enum(pl.Series(self.names.tolist(), dtype=pl.String))
+
+
+class DistinctCounts:
+    """One domain's batches, counted, each text once. The first ones are kept for the next pass."""
+
+    def __init__(self, batches: Iterable[list[str]], form: str, n_jobs: int | None) -> None:
+        self.batches, self.count, self.n_jobs = batches, COUNTERS[form], n_jobs
+        self.cache: list[Counts] = []
+
+    def __iter__(self) -> Iterator[Counts]:
+        seen: set[int] = set()
+        for counts in self._counted():
+            fresh = []
+            for row, fingerprint in enumerate(counts.fingerprints.tolist()):
+                if fingerprint not in seen:
+                    seen.add(fingerprint)
+                    fresh.append(row)
+            repeats = len(fresh) < counts.matrix.shape[0]
+            yield counts._replace(matrix=counts.matrix[fresh]) if repeats else counts
+
+    def _counted(self) -> Iterator[Counts]:
+        yield from self.cache
+        entries = sum(counts.matrix.nnz for counts in self.cache)
+        rest = islice(self.batches, len(self.cache), None)
+        for counts in map_batches(self.count, rest, self.n_jobs):
+            if entries < _CACHED_ENTRIES:
+                self.cache.append(counts)
+            entries += counts.matrix.nnz
+            yield counts
+
+
+def learn_vocabulary(
+    source: DistinctCounts, target: DistinctCounts, form: str, max_features: int
+) -> tuple[Vocabulary, Census]:
+    """The vocabulary, and a census that is exact unless a tally had to drop rare features."""
+    (in_source, n_source), (in_target, n_target) = (
+        _tally(source, "source"),
+        _tally(target, "target"),
+    )
+    table = in_source.join(in_target, on="name", how="full", coalesce=True).fill_null(0)
+    table = table.with_columns(both=pl.col("source") + pl.col("target"))
+    repeated = table.filter(pl.col("both") > 1)
+    table = (repeated if len(repeated) >= _SMALL_VOCABULARY else table).sort("name")
+    if table.is_empty():
+        raise InputError("The texts hold no words. Check that this is the column of text.")
+    if len(table) > max_features:
+        # Each domain's best go in by turns, so that a large source cannot crowd out novel words.
+        ranks = [
+            pl.when(pl.col(domain) > 0).then(pl.col(domain).rank("ordinal", descending=True))
+            for domain in ("source", "target")
+        ]
+        table = table.filter(pl.min_horizontal(ranks).rank("ordinal") <= max_features)
+    idf = 1 + np.log((1 + n_source + n_target) / (1 + table["both"].to_numpy()))
+    names = table["name"].to_numpy()
+    census = Census(names, table["source"].to_numpy(), table["target"].to_numpy())
+    return Vocabulary(form, names, idf.astype(np.float32)), census
+
+
+def _tally(batches: DistinctCounts, domain: str) -> tuple[pl.DataFrame, int]:
+    def merged(tables: list[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(tables).group_by("name").sum()
+
+    tables = [pl.DataFrame(schema={"name": pl.String, domain: pl.Int32})]
+    n_texts = 0
+    for counts in batches:
+        n_texts += counts.matrix.shape[0]
+        holding = document_counts(counts.matrix).astype(np.int32)
+        tables.append(pl.DataFrame({"name": counts.names, domain: holding}))
+        if sum(map(len, tables)) > _TALLY_FEATURES:
+            tables = [merged(tables).top_k(_TALLY_FEATURES // 3, by=[pl.col(domain), "name"])]
+        progress.announce(f"Counted the words of {n_texts:,} {domain} texts")
+    return (merged(tables) if len(tables) > 2 else tables[-1]), n_texts

@@ -1,0 +1,124 @@
+"""Minimise Σ_i weight_i ‖y_i − f_i·w − b‖² + alpha ‖w‖², with alpha chosen on held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from coupled.maths.projection import Matrix, dense
+
+FOLDS = 4
+_DENSE_COLUMNS = 1_000
+_DENSE_CELLS = 20_000_000
+
+
+@dataclass
+class Fit:
+    coef: np.ndarray
+    """(n_features, n_outputs)"""
+    intercept: np.ndarray
+    held_out: np.ndarray
+    """Each training row's score from a fit that saw neither it nor a repeat of it."""
+    alpha: float
+
+
+def repeats(rows: Matrix) -> np.ndarray:
+    """A group number for each row, equal for equal rows and in no order of the rows'."""
+    probe = np.random.default_rng(0).standard_normal(rows.shape[1])
+    return np.unique(rows @ probe, return_inverse=True)[1]
+
+
+def fit_ridge(
+    design: Matrix, Y: np.ndarray, alpha: float | None, weights: np.ndarray, groups: np.ndarray
+) -> Fit:
+    n_rows, n_columns = design.shape
+    small = n_columns <= _DENSE_COLUMNS and n_rows * n_columns <= _DENSE_CELLS
+    if small or not sparse.issparse(design):
+        return _leave_one_out(dense(design).astype(np.float64), Y, alpha, weights, groups)
+    return _cross_validate(design, Y, alpha, weights, groups)
+
+
+def _leave_one_out(
+    design: np.ndarray, Y: np.ndarray, alpha: float | None, weights: np.ndarray, groups: np.ndarray
+) -> Fit:
+    centre, level = np.average(design, 0, weights), np.average(Y, 0, weights)
+    centred = design - centre
+    energy, axes = np.linalg.eigh(centred.T @ (weights[:, None] * centred))
+    spanned = energy > 1e-12 * energy.max(initial=0)
+    energy, axes = energy[spanned], axes[:, spanned]
+    rotated = centred @ axes
+    pull = rotated.T @ (weights[:, None] * (Y - level))
+    squared = rotated**2
+    members = sparse.csr_array((weights, (groups, np.arange(len(Y)))))
+    group_weight, group_sum = members.sum(axis=1)[groups, None], (members @ Y)[groups]
+
+    def fit(alpha: float) -> Fit:
+        rotated_coef = pull / (energy + alpha)[:, None]
+        leverage = (squared @ (1 / (energy + alpha)) + 1 / weights.sum())[:, None]
+        held_out = rotated @ rotated_coef + level - leverage * group_sum
+        held_out /= np.maximum(1 - leverage * group_weight, 1e-9)
+        coef = axes @ rotated_coef
+        return Fit(coef, level - centre @ coef, held_out, alpha)
+
+    typical = energy.mean() if len(energy) else 1.0
+    alphas = typical * np.logspace(-6, 2, 25) if alpha is None else [alpha]
+    return min(map(fit, alphas), key=lambda f: (weights @ (f.held_out - Y) ** 2).sum())
+
+
+def _cross_validate(
+    design: sparse.csr_array,
+    Y: np.ndarray,
+    alpha: float | None,
+    weights: np.ndarray,
+    groups: np.ndarray,
+) -> Fit:
+    def loss(alpha: float) -> tuple[float, float, np.ndarray]:
+        held_out = np.zeros_like(Y)
+        for fold in range(FOLDS):
+            out = groups % FOLDS == fold
+            coef, intercept = solve(design, Y, alpha, weights * ~out)
+            held_out[out] = design[out] @ coef + intercept
+        return (weights @ (held_out - Y) ** 2).sum(), alpha, held_out
+
+    row_energy = design.data @ design.data / len(Y)
+    alphas = row_energy * np.array([0.1, 0.3, 1, 3, 10]) if alpha is None else [alpha]
+    _, best, held_out = min(map(loss, alphas), key=lambda result: result[0])
+    exact = solve(design.astype(np.float64), Y, best, weights, tolerance=1e-8, max_steps=2000)
+    return Fit(*exact, held_out, float(best))
+
+
+def solve(
+    design: sparse.csr_array,
+    Y: np.ndarray,
+    alpha: float,
+    weights: np.ndarray,
+    scale: np.ndarray | float = 1.0,
+    tolerance: float = 1e-2,
+    max_steps: int = 60,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Conjugate gradients on all outputs at once. Feature j's penalty is alpha / scale_j²."""
+    dtype, transposed = design.dtype, design.T
+    scale = np.asarray(scale, dtype)
+    share = (weights / max(weights.sum(), 1e-30)).astype(dtype)
+    row_weight = weights.astype(dtype)[:, None]
+
+    def gradient(residual: np.ndarray) -> np.ndarray:
+        return scale * (transposed @ (row_weight * (residual - share @ residual)))
+
+    def inner(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->j", a, b) + np.finfo(dtype).tiny
+
+    residual = gradient((Y - share @ Y).astype(dtype))
+    coef, direction = np.zeros_like(residual), residual.copy()
+    error = first_error = inner(residual, residual)
+    for _ in range(max_steps):
+        curvature = gradient(design @ (scale * direction)) + dtype.type(alpha) * direction
+        step = error / inner(direction, curvature)
+        coef += step * direction
+        residual -= step * curvature
+        previous, error = error, inner(residual, residual)
+        if (error <= tolerance**2 * first_error + 1e-30).all():
+            break
+        direction = residual + error / previous * direction
+    coef *= scale
+    return coef, share @ (Y - design @ coef)

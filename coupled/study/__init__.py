@@ -1,0 +1,1 @@
+"""A job, its results on disk, and its report."""
