@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from scipy import sparse
 from sklearn.utils import check_array
 
+import coupled
 from coupled import limits
 from coupled.errors import InputError
 
@@ -46,7 +47,11 @@ def in_memory(rows: Any, name: str) -> Batch:
         limits.refuse_above(limits.TEXT_CHARACTERS, longest, what, "Split it into parts.")
         return texts
     numbers = check_array(
-        rows, accept_sparse="csr", dtype=(np.float64, np.float32), ensure_all_finite=False
+        rows,
+        accept_sparse="csr",
+        dtype=(np.float64, np.float32),
+        ensure_all_finite=False,
+        ensure_min_samples=int(name == "X"),
     )
     matrix = sparse.csr_array(numbers, copy=sparse.issparse(numbers))
     if not np.isfinite(matrix.data).all():
@@ -79,32 +84,47 @@ def take(batch: Batch, positions: np.ndarray) -> Batch:
     return [batch[i] for i in positions] if isinstance(batch, list) else batch[positions]
 
 
+def join(batches: list[Batch]) -> Batch:
+    if all(isinstance(batch, list) for batch in batches):
+        return [text for batch in batches for text in batch]
+    return sparse.vstack(batches, format="csr")
+
+
 class Batches:
     """Rows in memory, a file, a folder of shards or a re-iterable of batches, cut to size."""
 
     def __init__(self, rows: Any, name: str) -> None:
-        from coupled.data.shards import TextFiles
-
-        self.name = name
+        self.name, self.checked = name, False
         rows = unwrap(rows)
         first = rows[0] if isinstance(rows, list | tuple) and rows else None
         if rows is None:
             self.parts: Iterable[Any] = []
         elif isinstance(rows, str | os.PathLike) or isinstance(first, os.PathLike):
-            self.parts = TextFiles(rows)
+            # Through the public name, so that the readers load only when a path is given.
+            self.parts = coupled.TextFiles(rows)  # type: ignore[operator]
         elif isinstance(rows, Iterator):
             raise InputError(
                 f"{name} is an iterator, which can be read only once; a fit reads it twice. "
                 "Pass a list, a path, or an object whose __iter__ starts again."
             )
         elif hasattr(rows, "shape") or (isinstance(rows, list | tuple) and not _is_batch(first)):
-            self.parts = [in_memory(rows, name)]
+            self.parts, self.checked = [in_memory(rows, name)], True
         else:
             self.parts = rows
 
     def __iter__(self) -> Iterator[Batch]:
         for part in self.parts:
-            yield from cut(in_memory(part, self.name))
+            yield from cut(part if self.checked else in_memory(part, self.name))
+
+
+class Chain:
+    """Several re-iterables of batches as one."""
+
+    def __init__(self, *parts: Iterable[Any]) -> None:
+        self.parts = parts
+
+    def __iter__(self) -> Iterator[Any]:
+        return chain(*self.parts)
 
 
 def _is_batch(item: Any) -> bool:

@@ -43,6 +43,12 @@ class Corpus:
         rows = repr((self.texts, np.asarray(self.labels, object).tolist(), self.unlabelled))
         return hashlib.sha256(rows.encode()).hexdigest()
 
+    def half_raw(self) -> "Corpus":
+        """As a target, where there is no raw text: every other row gives up its label."""
+        texts, labels = self.texts, np.asarray(self.labels)
+        raw = {"unlabelled": texts[1::2], "unlabelled_labels": labels[1::2]}
+        return replace(self, texts=texts[::2], labels=labels[::2], **raw)  # type: ignore[arg-type]
+
     def test_split(self) -> "Corpus":
         """As a target: every tenth document, from the first, is for testing and the rest raw."""
         if not self.documents:

@@ -1,4 +1,4 @@
-"""The Multi-Domain Sentiment Dataset's pseudo-XML, and the `name:value` lines of it and svmlight."""
+"""The pseudo-XML of the Multi-Domain Sentiment Dataset, and `name:value` lines."""
 
 import html
 import re

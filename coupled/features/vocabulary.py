@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from coupled import progress
-from coupled.batches import map_batches
+from coupled.batches import Batch, map_batches
 from coupled.errors import InputError
 from coupled.features.census import Census, document_counts
 from coupled.features.ngrams import Counts, count_ngrams, count_pairs
@@ -23,14 +23,20 @@ _CACHED_ENTRIES = 15_000_000
 _SMALL_VOCABULARY = 1_000
 
 
+def count(batch: Batch, form: str) -> Counts:
+    if not isinstance(batch, list):
+        raise InputError("Give every argument in one form: X was texts, but these are numbers.")
+    return COUNTERS[form](batch)
+
+
 @dataclass
 class Vocabulary:
     form: str
     names: np.ndarray
     idf: np.ndarray
 
-    def transform(self, texts: list[str]) -> sparse.csr_array:
-        return self.weigh(COUNTERS[self.form](texts))
+    def transform(self, batch: Batch) -> sparse.csr_array:
+        return self.weigh(count(batch, self.form))
 
     def weigh(self, counts: Counts) -> sparse.csr_array:
         """Sublinear tf-idf with unit rows; the form "values" keeps its numbers."""
@@ -42,7 +48,7 @@ class Vocabulary:
         rows = sparse.csr_array((counts.matrix.data[known], columns[known], starts), shape)
         rows.sort_indices()
         if self.form != "values":
-            rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
+            rows.data = (1 + np.log(np.maximum(rows.data, 1))) * self.idf[rows.indices]
             scale = inverse_root(rows.power(2).sum(axis=1)).astype(np.float32)
             rows.data *= np.repeat(scale, np.diff(starts))
         return rows
@@ -55,8 +61,8 @@ class Vocabulary:
 class DistinctCounts:
     """One domain's batches, counted, each text once. The first ones are kept for the next pass."""
 
-    def __init__(self, batches: Iterable[list[str]], form: str, n_jobs: int | None) -> None:
-        self.batches, self.count, self.n_jobs = batches, COUNTERS[form], n_jobs
+    def __init__(self, batches: Iterable[Batch], form: str, n_jobs: int | None) -> None:
+        self.batches, self.count, self.n_jobs = batches, partial(count, form=form), n_jobs
         self.cache: list[Counts] = []
 
     def __iter__(self) -> Iterator[Counts]:

@@ -1,4 +1,4 @@
-"""Figure 2 of the paper. Π = UUᵀ is never formed: everything works with the basis U."""
+"""Figure 2 and Equation 1 of the paper. Π = UUᵀ is never formed: we keep the basis U."""
 
 from collections.abc import Callable
 
@@ -90,6 +90,26 @@ def view_basis(
     above_rounding = energy > max(energy[-1], 0) * 100 * np.finfo(dtype).eps
     right = (right[:, above_rounding] / np.sqrt(energy[above_rounding]))[:, ::-1]
     return fix_signs(row_scale * (cross_product @ (pivot_scale[:, None] * right).astype(dtype)))
+
+
+def equation_1(
+    rows: sparse.csr_array, target_basis: np.ndarray, source_basis: np.ndarray, shared: np.ndarray
+) -> np.ndarray:
+    """Each row as (U_tᵀ x, U_sᵀ (I − P_st) x): mask first, then project."""
+    return np.hstack([rows @ target_basis, masked(rows, ~shared) @ source_basis], dtype=np.float64)
+
+
+def masked(rows: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((rows.data * keep[rows.indices], rows.indices, rows.indptr), rows.shape)
+
+
+def restrict(columns: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    """The orthonormal basis nearest to `columns` once rows outside the mask `keep` are zero."""
+    columns = columns * keep[:, None]
+    energy, axes = np.linalg.eigh(columns.T @ columns)
+    spanned = energy > energy.max(initial=0) * 100 * np.finfo(columns.dtype).eps
+    whitening = axes[:, spanned] / np.sqrt(energy[spanned])
+    return columns @ (whitening @ axes.T if spanned.all() else whitening)
 
 
 def fix_signs(columns: np.ndarray) -> np.ndarray:

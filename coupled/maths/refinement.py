@@ -15,14 +15,14 @@ class Recipe:
     """One set of settings for every task. The ablation in benchmarks/ switches parts off."""
 
     rounds: int = 2 * FOLDS
-    alpha: float = 2.5
+    alpha: float = 1.5
     projection_scale: float = 2.5
     sharpness: float = 6.0
     contrast: bool = True
     guarded: bool = True
     estimate_mix: bool = True
     most_trust: float = 0.85
-    mix_followed: float = 0.6
+    mix_followed: float = 0.75
     target_row_weight: float = 3.0
 
 

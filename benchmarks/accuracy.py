@@ -1,0 +1,233 @@
+"""Accuracy on the Amazon pairs. Run `python benchmarks/accuracy.py [PART ...] [--seeds N]`."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from common import corpus, main, sklearn_source_only
+from joblib import Parallel, delayed
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.metrics import log_loss
+from topics import SHARES, generate_topics
+
+from coupled import CoupledClassifier, CoupledRegressor, suggest_labels
+from coupled.experiments.protocol import PAIRS, Pair, Rows, is_distant
+from coupled.experiments.scores import score
+from coupled.maths import refinement
+
+
+def over_pairs(work, options, pairs=PAIRS, seeds=None):
+    """The rows that `work(source, target, seed)` yields, for every pair and seed."""
+
+    def rows(source, target, seed):
+        results = work(corpus(source), corpus(target), seed)
+        return [{"pair": f"{source} {target}"} | row for row in results]
+
+    jobs = [(*pair, seed) for pair in pairs[:: options.every] for seed in range(seeds or options.seeds)]
+    return pd.DataFrame(sum(Parallel(options.jobs)(delayed(rows)(*job) for job in jobs), []))
+
+
+def means(table, *by):
+    return table.groupby(list(by), sort=False).mean(numeric_only=True)
+
+
+def stars(model, test):
+    scores = score(test.labels, np.clip(model.predict(test.texts), 1, 5), 3)
+    return scores | {"accuracy": 100 * scores["accuracy"]}
+
+
+def adapt(model, source, target, labels=None):
+    labels = source.labels if labels is None else labels
+    return model.fit(source.texts, labels, X_target=target.unlabelled, X_source=source.unlabelled)
+
+
+def pairs(options):
+    """Means over the 12 pairs."""
+
+    def work(source, target, seed):
+        pair, train = Pair(source, target), Rows(source.texts, source.labels)
+        yield {"model": "scikit-learn"} | stars(pair.fit(sklearn_source_only(), train), target)
+        for method in ("naive", "coupled", "refined"):
+            model = pair.fit(CoupledRegressor(method, random_state=seed), train)
+            yield {"model": method} | stars(model, target)
+        train, truth = Rows(source.texts, source.labels > 3), target.labels > 3
+        for name, classifier in (
+            ("scikit-learn classifier", sklearn_source_only(LogisticRegression(C=10))),
+            ("naive classifier", CoupledClassifier("naive")),
+            ("refined classifier", CoupledClassifier(random_state=seed)),
+        ):
+            chances = pair.fit(classifier, train).predict_proba(target.texts)[:, 1]
+            right = 100 * np.mean((chances > 0.5) == truth)
+            yield {"model": name, "accuracy": right, "log loss": log_loss(truth, chances)}
+
+    return means(over_pairs(work, options), "model")
+
+
+def thinned(positive, share, rng):
+    """Positions that keep every positive row, and negatives enough to make them `share`."""
+    n_negative = round(positive.sum() * (1 - share) / share)
+    negatives = rng.permutation(np.flatnonzero(~positive))[:n_negative]
+    return rng.permutation(np.concatenate([np.flatnonzero(positive), negatives]))
+
+
+def subset(domain, rated=slice(None), raw=slice(None)):
+    texts, unlabelled = (np.array(rows, object) for rows in (domain.texts, domain.unlabelled))
+    kept = {"texts": list(texts[rated]), "unlabelled": list(unlabelled[raw])}
+    return replace(domain, labels=domain.labels[rated], **kept)
+
+
+def first_sentences(domain):
+    def cut(texts):
+        return [re.split(r"(?<=[.!?])\s", text, maxsplit=1)[0] for text in texts]
+
+    return replace(domain, texts=cut(domain.texts), unlabelled=cut(domain.unlabelled))
+
+
+def conditions(source, target, rng):
+    def some(n, rows):
+        return rng.permutation(len(rows))[:n]
+
+    positive = target.unlabelled_labels
+    yield "skewed", source, subset(target, *(thinned(p, 0.85, rng) for p in (target.labels > 3, positive)))
+    for n in (250, 1000, 2000):
+        yield f"{n} raw", *(subset(d, raw=some(n, d.unlabelled)) for d in (source, target))
+    yield "200 labelled", subset(source, some(200, source.texts)), target
+    yield "one sentence", first_sentences(source), first_sentences(target)
+    yield "one-sentence source", first_sentences(source), target
+    yield "raw 95% positive", source, subset(target, raw=thinned(positive, 0.95, rng))
+    others = sorted({name for name, _ in PAIRS} - {source.name, target.name})
+    wrong = corpus(str(rng.choice(others))).unlabelled
+    yield "wrong domain", source, replace(target, unlabelled=wrong)
+
+
+def guards(options):
+    """Accuracy under hard conditions, and points gained on scikit-learn's source-only."""
+
+    def work(source, target, seed):
+        for name, train, test in conditions(source, target, np.random.default_rng(seed)):
+            if options.only in name:
+                model = adapt(CoupledRegressor(random_state=seed), train, test)
+                peer = sklearn_source_only().fit(train.texts, train.labels)
+                ours, theirs = (stars(m, test)["accuracy"] for m in (model, peer))
+                yield {"condition": name, "accuracy": ours, "gain": ours - theirs, "trust": model.trust_}
+
+    table = over_pairs(work, options)
+    worst_pair = means(table, "condition", "pair")["gain"].groupby("condition").min()
+    worst_run = table.groupby("condition")["gain"].min()
+    return means(table, "condition").assign(worst_pair=worst_pair, worst_run=worst_run)
+
+
+def counts(options):
+    """The data set's own word counts: 1,100 labelled and 550 raw reviews a pair."""
+
+    def work(source, target, seed):
+        pair, train = Pair(source, target), Rows(source.texts, source.labels)
+        for method in ("naive", "coupled", "refined"):
+            model = pair.fit(CoupledRegressor(method, random_state=seed), train)
+            yield {"model": method} | stars(model, pair.target)
+
+    names = [tuple(name.replace("amazon", "amazon-counts") for name in pair) for pair in PAIRS]
+    return means(over_pairs(work, options, names), "model")
+
+
+def classes(options):
+    """Eight generated classes, with the target's mix the same as the source's or reversed."""
+    rows = []
+    for seed in range(options.seeds):
+        for mix, shares in (("same", SHARES), ("reversed", SHARES[::-1])):
+            X, y = generate_topics("mail", 1500, seed)
+            texts, labels = generate_topics("tickets", 6000, seed, shares)
+            raw, seen = texts[:4000], set(texts[:4000])
+            test = [i for i in range(4000, 6000) if texts[i] not in seen]
+            models = {"scikit-learn": sklearn_source_only(RidgeClassifier()).fit(X, y)}
+            for method in ("coupled", "refined"):
+                models[method] = CoupledClassifier(method, random_state=seed).fit(X, y, X_target=raw)
+            for name, model in models.items():
+                scores = score(labels[test], model.predict([texts[i] for i in test]), None)
+                rows.append({"mix": mix, "model": name} | scores)
+    return 100 * means(pd.DataFrame(rows), "mix", "model")
+
+
+def labels(options):
+    """Accuracy with labelled target reviews, tested on 950 others."""
+
+    def work(source, target, seed):
+        pair = Pair(source, target)
+        train, test, spare = pair.draw(seed, None, 950)
+        source_only = stars(pair.fit(sklearn_source_only(), train), test)["accuracy"]
+        for n in (0, 50, 100, 200, 500, 1000):
+            known = Rows(spare.texts[:n], spare.labels[:n])
+            model = pair.fit(CoupledRegressor(random_state=seed), train, known)
+            row = {"labels": n, "refined": stars(model, test)["accuracy"], "source-only": source_only}
+            if n:
+                alone = sklearn_source_only().fit(known.texts, known.labels)
+                row["target-only"] = stars(alone, test)["accuracy"]
+            yield row
+
+    return means(over_pairs(work, options), "labels")
+
+
+def advice(options):
+    """Advised against random target labels, for method="coupled" on the distant pairs."""
+
+    def work(source, target, seed):
+        pair, estimator = Pair(source, target), CoupledRegressor("coupled", random_state=seed)
+        for draw in range(5):
+            train, test, spare = pair.draw(5 * seed + draw, None, 700)
+            advised = suggest_labels(pair.fit(estimator, train), spare.texts, 100)
+            choices = {"none": [], "100 random": range(100), "200 random": range(200)}
+            for name, chosen in (choices | {"100 advised": advised}).items():
+                known = Rows([spare.texts[i] for i in chosen], spare.labels[list(chosen)])
+                yield {"labels": name} | stars(pair.fit(estimator, train, known), test)
+
+    return means(over_pairs(work, options, [p for p in PAIRS if is_distant(*p)]), "labels")
+
+
+def ablation(options):
+    """`refined` with one part switched off, on the plain pairs and where that part matters."""
+    parts = {
+        "all parts": {},
+        "no self-training": {"rounds": 0},
+        "no projection": {"projection_scale": 0},
+        "no contrast scaling": {"contrast": False},
+        "no estimate of the mix": {"estimate_mix": False},
+        "no guard": {"guarded": False},
+    }
+
+    def work(source, target, seed):
+        hard = conditions(source, target, np.random.default_rng(seed))
+        kept = [c for c in hard if c[0] in ("skewed", "one sentence", "raw 95% positive")]
+        for condition, train, test in [("plain", source, target), *kept]:
+            estimator, recipe = CoupledRegressor(random_state=seed), refinement.RECIPE
+            learned = estimator.represent(train.texts, test.unlabelled, train.unlabelled)
+            for part, change in parts.items():
+                refinement.RECIPE = replace(recipe, **change)
+                model = estimator.fit_from(learned, train.texts, train.labels)
+                refinement.RECIPE = recipe
+                yield {"part": part, condition: stars(model, test)["accuracy"]}
+
+    return means(over_pairs(work, options, seeds=1), "part")
+
+
+def skada(options):
+    """skada's adapters before ridge, on the 2,000 commonest features, as they need dense rows."""
+    from skada import CORALAdapter, SubspaceAlignmentAdapter, make_da_pipeline
+
+    def work(source, target, seed):
+        texts = source.texts + target.unlabelled
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_features=2000)
+        X, test = words.fit_transform(texts).toarray(), words.transform(target.texts).toarray()
+        y = np.concatenate([source.labels, np.full(len(target.unlabelled), np.nan)])
+        for adapter in (CORALAdapter(), SubspaceAlignmentAdapter(100, random_state=seed)):
+            model = make_da_pipeline(adapter, Ridge())
+            model.fit(X, y, sample_domain=np.where(np.isnan(y), -2, 1))
+            yield {"model": type(adapter).__name__} | stars(model, Rows(test, target.labels))
+
+    return means(over_pairs(work, options, seeds=1), "model")
+
+
+if __name__ == "__main__":
+    parts = [pairs, guards, counts, classes, labels, advice, ablation, skada]
+    main(parts, seeds=3, jobs=2, every=1, only="")

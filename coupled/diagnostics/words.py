@@ -1,0 +1,114 @@
+"""Which target-specific features have weight, and where it came from (section 5.4, Figure 7)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from coupled.errors import InputError
+
+
+def sides(model: Any) -> dict[Any, tuple[int, int]]:
+    """What a weight can speak for, as (row of `coef_`, sign): each class, or up and down."""
+    check_is_fitted(model)
+    if not hasattr(model, "coef_"):
+        raise InputError("This needs weights: fit a regressor, a classifier or a tagger.")
+    names = model.classes_.tolist() if hasattr(model, "classes_") else ["negative", "positive"]
+    if len(np.atleast_2d(model.coef_)) == 1 and len(names) == 2:
+        return {names[1]: (0, 1), names[0]: (0, -1)}
+    return {name: (row, 1) for row, name in enumerate(names)}
+
+
+def target_features(model: Any, n: int = 10, *, min_texts: int = 1) -> pd.DataFrame:
+    """The `n` weightiest features never seen in the source, for each side or class.
+
+    The columns are feature, side, weight, and the number of distinct target texts that hold it.
+    """
+    by_side, census, tables = sides(model), model.census_, []
+    listed = census.novel & (census.target >= min_texts) & getattr(model, "is_word_", True)
+    candidates = np.flatnonzero(listed)
+    for side, (row, sign) in by_side.items():
+        weights = np.atleast_2d(model.coef_)[row]
+        best = candidates[np.argsort(-sign * weights[candidates], kind="stable")[:n]]
+        best = best[sign * weights[best] > 0]
+        columns = {"feature": census.names[best], "side": side, "weight": weights[best]}
+        tables.append(pd.DataFrame(columns | {"texts": census.target[best]}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def novel_weight_share(model: Any) -> float:
+    """Section 5.4's ratio: the share of the target weights' squared norm on novel features."""
+    sides(model)
+    energy = np.sum(np.atleast_2d(model.coef_).astype(float) ** 2, axis=0)
+    in_target = energy[model.census_.target > 0].sum()
+    return float(energy[model.census_.novel].sum() / in_target) if in_target else 0.0
+
+
+def couplings(model: Any, feature: str, n: int | None = 10, *, side: Any = None) -> pd.DataFrame:
+    """The shared features from which a novel one gets its weight: the `n` that give most.
+
+    The columns are feature, route and contribution. With `n=None` the contributions sum to the
+    weight, a row with no feature standing for what no shared word accounts for. With three or
+    more classes, `side` names the class; by default it is the one that the feature favours.
+    """
+    tracer = Tracer(model)
+    found = np.flatnonzero(model.census_.names == feature)
+    if not found.size:
+        raise InputError(f"The model has no feature {feature!r}. Words are kept in lower case.")
+    if not model.census_.novel[found[0]]:
+        raise InputError(f"{feature!r} is not novel: its weight comes from the source's own rows.")
+    if side is not None and side not in sides(model):
+        raise InputError(f"There is no side {side!r}. Choose from: {list(sides(model))}.")
+    favoured = int(np.atleast_2d(model.coef_)[:, found[0]].argmax())
+    row = favoured if side is None else sides(model)[side][0]
+    return tracer.table(int(found[0]), row, n)
+
+
+class Tracer:
+    """Splits novel features' weights among shared features. docs/theory.md has the algebra."""
+
+    def __init__(self, model: Any) -> None:
+        sides(model)
+        self.model, self.coef = model, np.atleast_2d(model.coef_)
+        self.shared = np.flatnonzero(model.census_.shared)
+        self.shared_rows = model.target_basis_[self.shared]
+        gram = self.shared_rows.T.astype(float) @ self.shared_rows
+        self.inverse = np.linalg.pinv(gram, rcond=1e-10, hermitian=True)
+        only_route = "projection" if len(gram) else "labelled rows"
+        routes = model.weight_routes_ or {only_route: model.coef_}
+        self.routes = {route: np.atleast_2d(part) for route, part in routes.items()}
+
+    def table(self, novel: int, row: int, n: int | None, min_texts: int = 1) -> pd.DataFrame:
+        census = self.model.census_
+        parts = {route: self._split(route, novel, row) for route in self.routes}
+        by_route = np.array(list(parts.values()))
+        total, routes = by_route.sum(axis=0), np.array(list(parts))
+        toward = np.sign(self.coef[row, novel]) * total
+        shown = np.maximum(census.source, census.target)[self.shared] >= min_texts
+        giving = np.flatnonzero(shown & ((total != 0) if n is None else (toward > 0)))
+        if n is not None and n < len(giving):
+            giving = giving[np.argpartition(-toward[giving], n)[:n]]
+        giving = giving[np.argsort(-toward[giving], kind="stable")]
+        if n is not None:
+            main = routes[np.abs(by_route[:, giving]).argmax(axis=0)]
+            rows = list(zip(census.names[self.shared[giving]], main, total[giving], strict=True))
+        else:
+            rows = [(census.names[self.shared[i]], r, parts[r][i]) for i in giving for r in parts]
+            rows += [(None, r, self.routes[r][row, novel] - parts[r].sum()) for r in parts]
+            rows = [entry for entry in rows if entry[2]]
+        return pd.DataFrame(rows, columns=["feature", "route", "contribution"])
+
+    def _split(self, route: str, novel: int, row: int) -> np.ndarray:
+        weights = self.routes[route][row]
+        if route == "projection":
+            # w = U a, and the shared rows alone fix a, so w_j is a linear blend of their weights.
+            blend = (self.inverse @ self.model.target_basis_[novel]).astype(self.shared_rows.dtype)
+            return (self.shared_rows @ blend) * weights[self.shared].astype(float)
+        together = getattr(self.model, "cooccurrence_", None)
+        if route != "self-training" or together is None:
+            return np.zeros(len(self.shared))
+        # Guessed labels came from the other words of the same texts: share the weight among them.
+        evidence = (together[[novel]].toarray()[0] * self.coef[row])[self.shared]
+        evidence = np.maximum(evidence * np.sign(weights[novel]), 0)
+        return weights[novel] * evidence / (evidence.sum() or 1)

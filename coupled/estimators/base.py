@@ -1,0 +1,116 @@
+"""What the text estimators share: a representation, rows turned into features, and a file."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from coupled import storage
+from coupled.batches import Batches, in_memory, map_batches, unwrap
+from coupled.errors import InputError
+from coupled.estimators.inputs import Domains
+from coupled.estimators.methods import Method
+from coupled.estimators.options import Options
+from coupled.estimators.representation import Representation, learn_representation
+from coupled.features.census import Census
+from coupled.features.columns import Columns
+from coupled.features.vocabulary import Vocabulary
+from coupled.maths.theory import Moments
+
+FIT_ARGUMENTS = dict.fromkeys(("X_target", "y_target", "X_source", "sample_domain"), True)
+_PARTS = {part.__name__: part for part in (Census, Columns, Moments, Vocabulary)}
+
+
+class CoupledEstimator(Options, BaseEstimator):
+    features_: Vocabulary | Columns
+    census_: Census
+    target_basis_: np.ndarray
+    source_basis_: np.ndarray
+    notes_: list[str]
+
+    def vectorise(self, X: Any) -> sparse.csr_array:
+        """The rows as the model's features, before any projection."""
+        return sparse.vstack(list(self._feature_batches(X)), format="csr")
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write a file without pickle, which `coupled.load` opens."""
+        check_is_fitted(self)
+        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        parts = {
+            name: [type(part).__name__, {f.name: getattr(part, f.name) for f in fields(part)}]
+            for name, part in fitted.items()
+            if is_dataclass(part)
+        }
+        options = self.get_params(deep=False)
+        if isinstance(self.random_state, np.random.RandomState):
+            options["random_state"] = None
+        if self.feature_names is not None:
+            options["feature_names"] = self.census_.names
+        plain = {name: value for name, value in fitted.items() if name not in parts}
+        storage.write(path, type(self).__name__, {"options": options, "parts": parts, "fitted": plain})
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        model = cls(**state["options"])
+        parts = {name: _PARTS[kind](**part) for name, (kind, part) in state["parts"].items()}
+        vars(model).update(state["fitted"] | parts)
+        return model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "notes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _domains(
+        self, X: Any, y: Any, X_target: Any, y_target: Any, X_source: Any, sample_domain: Any
+    ) -> Domains:
+        self._check_options()
+        for stale in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, stale)
+        domains = Domains.of(X, y, X_target, y_target, X_source, sample_domain)
+        if not isinstance(domains.X, list):
+            validate_data(self, X, skip_check_array=True)
+            for table in map(unwrap, (X_target, X_source)):
+                if hasattr(table, "columns"):
+                    validate_data(self, table, reset=False, skip_check_array=True)
+        return domains
+
+    def _represent(self, domains: Domains, method: Method) -> Representation:
+        rng = check_random_state(self.random_state)
+        return learn_representation(self, method, domains.source, domains.target, rng)
+
+    def _adopt(self, learned: Representation, method: Method) -> None:
+        """Keep the parts of `learned` that the method uses, and none of its rows."""
+        self.features_, self.census_ = learned.features, learned.census
+        self.target_basis_ = learned.target_basis[:, : None if method.target_block else 0]
+        self.source_basis_ = learned.source_basis[:, : None if method.source_block else 0]
+        if method.raw != "all" and not self.census_.shared.any():
+            raise InputError(
+                "The source and the target share no feature, so nothing can couple them. Check "
+                "that both are in one language, and that the right column is the text."
+            )
+
+    def _feature_batches(self, X: Any) -> Iterator[sparse.csr_array]:
+        check_is_fitted(self)
+        if isinstance(X, str) or hasattr(X, "__array__") or sparse.issparse(X):
+            checked = in_memory(X, "X")
+            if hasattr(self, "n_features_in_") and not isinstance(checked, list):
+                validate_data(self, X, reset=False, skip_check_array=True)
+            X = checked
+        yield sparse.csr_array((0, len(self.census_.names)), dtype=np.float32)
+        yield from map_batches(self.features_.transform, Batches(X, "X"), self.n_jobs)
+
+
+def is_source(domain: str) -> bool:
+    if domain not in ("source", "target"):
+        raise InputError(f"domain must be 'source' or 'target', not {domain!r}.")
+    return domain == "source"

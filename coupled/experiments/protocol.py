@@ -1,0 +1,119 @@
+"""The paper's evaluation: train on one domain's labels, and test on another's."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
+
+from coupled import progress
+from coupled.data.corpora import DOMAINS, Corpus, load_corpus
+from coupled.errors import InputError
+from coupled.estimators.methods import method_named
+from coupled.estimators.options import Options
+from coupled.estimators.predictors import Predictor
+from coupled.estimators.representation import Representation
+from coupled.experiments.scores import score
+
+PAIRS = list(permutations([f"amazon:{domain}" for domain in DOMAINS], 2))
+
+
+def is_distant(source: str, target: str) -> bool:
+    """Whether one is books or DVDs and the other is not."""
+    return source.endswith(("books", "dvd")) != target.endswith(("books", "dvd"))
+
+
+@dataclass
+class Rows:
+    texts: list[str]
+    labels: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus, positions: np.ndarray) -> "Rows":
+        return cls([corpus.texts[i] for i in positions], np.asarray(corpus.labels)[positions])
+
+
+class Pair:
+    """A source and a target. Each projection is computed once, and serves every draw."""
+
+    def __init__(self, source: Corpus | str, target: Corpus | str) -> None:
+        self.source, self.target = (load_corpus(c) if isinstance(c, str) else c for c in (source, target))
+        if self.source.form == "tagged":
+            raise InputError("compare takes texts. For tagged corpora, see docs/tagging.md.")
+        if not self.target.unlabelled:
+            self.target = self.target.half_raw()
+        self._learned: dict[str, Representation] = {}
+
+    def draw(self, seed: int, n_train: int | None, n_test: int | None) -> tuple[Rows, Rows, Rows]:
+        """Source rows to train on, target rows to test on, and the other labelled target rows."""
+        rng = np.random.default_rng(seed)
+        source, target = (rng.permutation(len(c.texts)) for c in (self.source, self.target))
+        test, spare = np.split(target, [n_test or len(target)])
+        return Rows.of(self.source, source[:n_train]), *(Rows.of(self.target, r) for r in (test, spare))  # type: ignore[return-value]
+
+    def fit(self, estimator: Any, train: Rows, labelled_target: Rows | None = None) -> Any:
+        model, extra = clone(estimator), labelled_target or Rows([], np.zeros(0))
+        if isinstance(model, Predictor):
+            if self.source.form != "words":
+                model.set_params(vectorizer=self.source.form)
+            # The paper's naive model ignores the target, whose words would dilute its features.
+            alone = model.method == "naive" and not extra.texts
+            learned = None if alone else self.representation(model)
+            return model.fit_from(learned, train.texts, train.labels, extra.texts, extra.labels)
+        raw, trained_on = self.target.unlabelled, set(train.texts)
+        offered = {
+            "X_target": extra.texts + raw,
+            "y_target": [*extra.labels, *[None] * len(raw)] if extra.texts else None,
+            "X_source": [t for t in self.source.texts if t not in trained_on] + self.source.unlabelled,
+        }
+        taken = {k: v for k, v in offered.items() if v and has_fit_parameter(model, k)}
+        return model.fit(train.texts, train.labels, **taken)
+
+    def representation(self, model: Predictor) -> Representation:
+        method = "correspondence" if method_named(model.method).pooled else "coupled"
+        key = repr([method, *(getattr(model, option.name) for option in fields(Options))])
+        if key not in self._learned:
+            learner = clone(model).set_params(method=method)
+            self._learned[key] = learner.represent(
+                self.source.texts, self.target.unlabelled, self.source.unlabelled
+            )
+        return self._learned[key]
+
+    def score(self, model: Any, test: Rows) -> dict[str, float]:
+        labels = np.asarray(self.source.labels)
+        midpoint = None if is_classifier(model) else (labels.min() + labels.max()) / 2
+        return score(test.labels, model.predict(test.texts), midpoint)
+
+
+def compare(
+    estimators: Mapping[str, Any] | Iterable[Any],
+    pairs: Iterable[tuple[Corpus | str, Corpus | str] | Pair] = PAIRS,
+    *,
+    n_draws: int = 10,
+    n_train: int | None = 1600,
+    n_test: int | None = 350,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """Score estimators on pairs of corpora, with a row for each pair, draw and estimator.
+
+    A draw takes `n_train` labelled source rows and `n_test` labelled target rows (None for all).
+    Each estimator gets those of `X_target` and `X_source` that its `fit` takes. No fit sees a
+    test row, even as text.
+    """
+    if not isinstance(estimators, Mapping):
+        estimators = {repr(estimator): estimator for estimator in estimators}
+    rows = []
+    for given in pairs:
+        pair = given if isinstance(given, Pair) else Pair(*given)
+        names = {"source": pair.source.name, "target": pair.target.name}
+        for draw in range(n_draws):
+            progress.announce(f"{pair.source.name} to {pair.target.name}, draw {draw + 1}")
+            train, test, _ = pair.draw(random_state + draw, n_train, n_test)
+            for name, estimator in estimators.items():
+                scores = pair.score(pair.fit(estimator, train), test)
+                rows.append(names | {"draw": draw, "estimator": name} | scores)
+    return pd.DataFrame(rows)

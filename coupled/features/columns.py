@@ -1,0 +1,36 @@
+"""Features that the user supplies: a matrix's columns, or those of their own vectoriser."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coupled.batches import Batch, in_memory
+from coupled.errors import InputError
+
+
+@dataclass
+class Columns:
+    names: np.ndarray
+    vectorizer: Any = None
+
+    def transform(self, batch: Batch) -> sparse.csr_array:
+        if isinstance(batch, list) != (self.vectorizer is not None):
+            raise InputError("Give every argument in one form: all texts, or all matrices.")
+        rows: Any = batch
+        if self.vectorizer is not None:
+            rows = in_memory(self.vectorizer.transform(batch), "The vectoriser's output")
+        if rows.shape[1] != len(self.names):
+            raise InputError(
+                f"These rows have {rows.shape[1]} features, but X has {len(self.names)}. Build "
+                "every matrix with one vectoriser, fitted on the text of both domains."
+            )
+        return rows
+
+
+def column_names(given: Any, n_columns: int) -> np.ndarray:
+    names = [f"x{i}" for i in range(n_columns)] if given is None else list(map(str, given))
+    if len(names) != n_columns:
+        raise InputError(f"There are {len(names)} feature names for {n_columns} features.")
+    return np.array(names, dtype=object)
