@@ -14,13 +14,14 @@ from coupled import __version__, atomic, limits
 from coupled.errors import InputError
 
 FORMAT = 1
+_COMPRESSED_BYTES = 6_000_000
 HOLDS = (
     "Words and word pairs from the training texts, with their counts and weights, and the class "
     "names. No whole text."
 )
 
 
-def write(path: str | os.PathLike, kind: str, state: dict[str, Any]) -> None:
+def write(path: str | os.PathLike, kind: str, state: dict[str, Any], holds: str = HOLDS) -> None:
     """Save `state`: nested dicts and lists of plain values, arrays and sparse matrices."""
     arrays: dict[str, Any] = {}
 
@@ -41,10 +42,11 @@ def write(path: str | os.PathLike, kind: str, state: dict[str, Any]) -> None:
             "without pickle cannot keep. Save it with joblib.dump instead."
         )
 
-    header = {"coupled_model": FORMAT, "version": __version__, "holds": HOLDS, "kind": kind}
+    header = {"coupled_model": FORMAT, "version": __version__, "holds": holds, "kind": kind}
     tree = json.dumps(header | {"state": state}, default=encode).encode()
+    small = len(tree) + sum(array.nbytes for array in arrays.values()) < _COMPRESSED_BYTES
     with atomic.replacing(path) as file:
-        np.savez(file, tree=np.frombuffer(tree, np.uint8), **arrays)
+        (np.savez_compressed if small else np.savez)(file, tree=np.frombuffer(tree, np.uint8), **arrays)
 
 
 def read(path: str | os.PathLike) -> tuple[str, dict[str, Any]]:

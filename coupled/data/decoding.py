@@ -45,6 +45,17 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
         raise InputError(f"{path.name} is not a whole gzip file. Copy it again.") from error
 
 
+def lines_of(path: str | os.PathLike) -> Iterator[str]:
+    with open_text(path) as stream:
+        while line := stream.readline(limits.LINE_CHARACTERS + 1):
+            if len(line) > limits.LINE_CHARACTERS:
+                raise InputError(
+                    f"{Path(path).name} has a line over the limit of "
+                    f"{limits.LINE_CHARACTERS:,} characters. Put one text on a line."
+                )
+            yield line
+
+
 def read_text(path: str | os.PathLike) -> str:
     with open_text(path) as stream:
         check_size(path)
@@ -58,5 +69,5 @@ def check_size(path: str | os.PathLike) -> None:
     if path.suffix.lower() == ".gz" and 4 <= size <= limits.FILE_BYTES:
         with gzip.open(path) as file:
             size = file.seek(limits.FILE_BYTES + 1)
-    mend = "Raw text of any size can stream: see docs/scale.md."
+    mend = "Raw text of any size can stream: see docs/performance.md."
     limits.refuse_above(limits.FILE_BYTES, size, f"The size of {path.name} in bytes", mend)

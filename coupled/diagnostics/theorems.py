@@ -101,7 +101,9 @@ def transfer_check(model: Any) -> Transfer:
     reach, directions = theory.shared_reach(_basis(model), model.census_.shared)
     missed = int(np.sum(reach == 0))
     if not model.census_.novel.any():
-        summary = "No feature is novel, so Theorem 4 holds trivially and there is nothing to couple."
+        summary = (
+            "No feature is novel, so Theorem 4 holds trivially and there is nothing to couple."
+        )
     elif missed:
         summary = (
             f"Theorem 4 fails: shared features miss {missed} of the {len(reach)} directions of "
@@ -149,5 +151,7 @@ def _basis(model: Any) -> np.ndarray:
 def _moments(model: Any) -> theory.Moments:
     _basis(model)
     if not hasattr(model, "moments_"):
-        raise InputError("Theorem 5 needs labelled rows: fit a CoupledRegressor or CoupledClassifier.")
+        raise InputError(
+            "Theorem 5 needs labelled rows: fit a CoupledRegressor or CoupledClassifier."
+        )
     return model.moments_

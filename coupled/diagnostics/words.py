@@ -8,6 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from coupled.errors import InputError
 
+Contribution = tuple[Any, str, float]
+"""A shared feature's name, a route, and an amount of weight."""
+
 
 def sides(model: Any) -> dict[Any, tuple[int, int]]:
     """What a weight can speak for, as (row of `coef_`, sign): each class, or up and down."""
@@ -62,7 +65,8 @@ def couplings(model: Any, feature: str, n: int | None = 10, *, side: Any = None)
         raise InputError(f"There is no side {side!r}. Choose from: {list(sides(model))}.")
     favoured = int(np.atleast_2d(model.coef_)[:, found[0]].argmax())
     row = favoured if side is None else sides(model)[side][0]
-    return tracer.table(int(found[0]), row, n)
+    rows = tracer.everything(found[0], row) if n is None else tracer.givers(found[0], row, n)
+    return pd.DataFrame(rows, columns=["feature", "route", "contribution"])
 
 
 class Tracer:
@@ -72,6 +76,8 @@ class Tracer:
         sides(model)
         self.model, self.coef = model, np.atleast_2d(model.coef_)
         self.shared = np.flatnonzero(model.census_.shared)
+        self.names = model.census_.names[self.shared]
+        self.texts = np.maximum(model.census_.source, model.census_.target)[self.shared]
         self.shared_rows = model.target_basis_[self.shared]
         gram = self.shared_rows.T.astype(float) @ self.shared_rows
         self.inverse = np.linalg.pinv(gram, rcond=1e-10, hermitian=True)
@@ -79,29 +85,32 @@ class Tracer:
         routes = model.weight_routes_ or {only_route: model.coef_}
         self.routes = {route: np.atleast_2d(part) for route, part in routes.items()}
 
-    def table(self, novel: int, row: int, n: int | None, min_texts: int = 1) -> pd.DataFrame:
-        census = self.model.census_
-        parts = {route: self._split(route, novel, row) for route in self.routes}
-        by_route = np.array(list(parts.values()))
-        total, routes = by_route.sum(axis=0), np.array(list(parts))
-        toward = np.sign(self.coef[row, novel]) * total
-        shown = np.maximum(census.source, census.target)[self.shared] >= min_texts
-        giving = np.flatnonzero(shown & ((total != 0) if n is None else (toward > 0)))
-        if n is not None and n < len(giving):
-            giving = giving[np.argpartition(-toward[giving], n)[:n]]
-        giving = giving[np.argsort(-toward[giving], kind="stable")]
-        if n is not None:
-            main = routes[np.abs(by_route[:, giving]).argmax(axis=0)]
-            rows = list(zip(census.names[self.shared[giving]], main, total[giving], strict=True))
-        else:
-            rows = [(census.names[self.shared[i]], r, parts[r][i]) for i in giving for r in parts]
-            rows += [(None, r, self.routes[r][row, novel] - parts[r].sum()) for r in parts]
-            rows = [entry for entry in rows if entry[2]]
-        return pd.DataFrame(rows, columns=["feature", "route", "contribution"])
+    def givers(self, novel: int, row: int, n: int, min_texts: int = 1) -> list[Contribution]:
+        """The `n` shared features that push the weight furthest its way, each with its main route."""
+        by_route = np.array([self._split(route, novel, row) for route in self.routes])
+        total = by_route.sum(axis=0)
+        toward = np.sign(self.coef[row, novel]) * total * (self.texts >= min_texts)
+        best = np.argpartition(-toward, n)[:n] if n < len(toward) else np.arange(len(toward))
+        best = best[np.argsort(-toward[best], kind="stable")]
+        routes = list(self.routes)
+        main = [routes[i] for i in np.abs(by_route[:, best]).argmax(axis=0)]
+        return [
+            (self.names[i], r, total[i]) for i, r in zip(best, main, strict=True) if toward[i] > 0
+        ]
+
+    def everything(self, novel: int, row: int) -> list[Contribution]:
+        rows: list[Contribution] = []
+        for route, weights in self.routes.items():
+            parts = self._split(route, novel, row)
+            rows += [(self.names[i], route, parts[i]) for i in np.flatnonzero(parts)]
+            rows.append((None, route, weights[row, novel] - parts.sum()))
+        sign = np.sign(self.coef[row, novel])
+        return sorted((entry for entry in rows if entry[2]), key=lambda entry: -sign * entry[2])
 
     def _split(self, route: str, novel: int, row: int) -> np.ndarray:
         weights = self.routes[route][row]
-        if route == "projection":
+        # A tagger rescales each word's vector, so its weights are no blend of the shared ones.
+        if route == "projection" and hasattr(self.model, "vectorise"):
             # w = U a, and the shared rows alone fix a, so w_j is a linear blend of their weights.
             blend = (self.inverse @ self.model.target_basis_[novel]).astype(self.shared_rows.dtype)
             return (self.shared_rows @ blend) * weights[self.shared].astype(float)
@@ -109,6 +118,6 @@ class Tracer:
         if route != "self-training" or together is None:
             return np.zeros(len(self.shared))
         # Guessed labels came from the other words of the same texts: share the weight among them.
-        evidence = (together[[novel]].toarray()[0] * self.coef[row])[self.shared]
+        evidence = together[[novel]].toarray()[0, self.shared] * self.coef[row, self.shared]
         evidence = np.maximum(evidence * np.sign(weights[novel]), 0)
         return weights[novel] * evidence / (evidence.sum() or 1)

@@ -19,6 +19,8 @@ from coupled.estimators.heads import Head, refined_head, ridge_head
 from coupled.estimators.inputs import Domains
 from coupled.estimators.methods import METHODS, Method, method_named
 from coupled.estimators.representation import Representation
+from coupled.features.census import document_counts
+from coupled.features.vocabulary import Vocabulary
 from coupled.maths.links import Clip, Link, Softmax, as_logits
 from coupled.maths.projection import equation_1
 from coupled.maths.refinement import Labelled
@@ -96,6 +98,10 @@ class Predictor(CoupledEstimator):
             head = refined_head(learned, labelled, self._link(), self.alpha, rng)
         else:
             head = ridge_head(learned, method, labelled, self._link(), self.alpha)
+        if method.raw and not method.refined and isinstance(self.features_, Vocabulary):
+            # Words that can have no weight must not count toward a row's length either.
+            taught = document_counts(rows) > 0
+            self.features_ = replace(self.features_, idf=self.features_.idf * taught)
         self._keep(head, learned, labelled)
         self.notes_ = notes + head.notes
         return self

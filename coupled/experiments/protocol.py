@@ -41,7 +41,9 @@ class Pair:
     """A source and a target. Each projection is computed once, and serves every draw."""
 
     def __init__(self, source: Corpus | str, target: Corpus | str) -> None:
-        self.source, self.target = (load_corpus(c) if isinstance(c, str) else c for c in (source, target))
+        self.source, self.target = (
+            load_corpus(c) if isinstance(c, str) else c for c in (source, target)
+        )
         if self.source.form == "tagged":
             raise InputError("compare takes texts. For tagged corpora, see docs/tagging.md.")
         if not self.target.unlabelled:
@@ -53,22 +55,23 @@ class Pair:
         rng = np.random.default_rng(seed)
         source, target = (rng.permutation(len(c.texts)) for c in (self.source, self.target))
         test, spare = np.split(target, [n_test or len(target)])
-        return Rows.of(self.source, source[:n_train]), *(Rows.of(self.target, r) for r in (test, spare))  # type: ignore[return-value]
+        return Rows.of(self.source, source[:n_train]), *(
+            Rows.of(self.target, r) for r in (test, spare)
+        )  # type: ignore[return-value]
 
     def fit(self, estimator: Any, train: Rows, labelled_target: Rows | None = None) -> Any:
         model, extra = clone(estimator), labelled_target or Rows([], np.zeros(0))
         if isinstance(model, Predictor):
             if self.source.form != "words":
                 model.set_params(vectorizer=self.source.form)
-            # The paper's naive model ignores the target, whose words would dilute its features.
-            alone = model.method == "naive" and not extra.texts
-            learned = None if alone else self.representation(model)
+            learned = self.representation(model)
             return model.fit_from(learned, train.texts, train.labels, extra.texts, extra.labels)
         raw, trained_on = self.target.unlabelled, set(train.texts)
         offered = {
             "X_target": extra.texts + raw,
             "y_target": [*extra.labels, *[None] * len(raw)] if extra.texts else None,
-            "X_source": [t for t in self.source.texts if t not in trained_on] + self.source.unlabelled,
+            "X_source": [t for t in self.source.texts if t not in trained_on]
+            + self.source.unlabelled,
         }
         taken = {k: v for k, v in offered.items() if v and has_fit_parameter(model, k)}
         return model.fit(train.texts, train.labels, **taken)

@@ -60,5 +60,7 @@ def paired_scores(ours: dict[str, Measure], baseline: dict[str, Measure], n: int
     table["low"], table["high"] = table["difference"] - margin, table["difference"] + margin
     better = (table["difference"] < 0) == table["measure"].isin(LOWER_IS_BETTER)
     clear = ((table["low"] > 0) | (table["high"] < 0)) & (n >= 10)
-    table["verdict"] = np.select([clear & better, clear], ["better", "worse"], "no clear difference")
+    table["verdict"] = np.select(
+        [clear & better, clear], ["better", "worse"], "no clear difference"
+    )
     return table

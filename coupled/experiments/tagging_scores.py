@@ -2,36 +2,58 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from coupled.errors import InputError
+from coupled.experiments.scores import Measure, ratio
 
 _PROPER_AS_COMMON = {"NNP": "NN", "NNPS": "NNS", "PROPN": "NOUN"}
 
+Sentences = Sequence[Sequence[str]]
 
-def tagging_errors(
-    sentences: Sequence[Sequence[str]],
+
+def tagging_measures(
+    sentences: Sentences,
     truth: Sequence[Sequence[str] | None],
-    predicted: Sequence[Sequence[str]],
+    predicted: Sentences,
     known_words: Collection[str],
-) -> dict[str, float]:
+) -> dict[str, Measure]:
     """The fraction of tokens tagged wrongly, over the sentences that have true tags.
 
-    "all" counts every token, and "unseen" those outside `known_words`. "nnp_merged" takes proper
-    nouns for common ones, since corpora disagree on the names of genes. A fraction of none is NaN.
+    Unseen words are those outside `known_words`. The third measure takes proper nouns for common
+    ones, since corpora disagree on the names of genes. A fraction of none is NaN.
     """
+    known, merged = set(known_words), _PROPER_AS_COMMON.get
     try:
         tokens = [
-            token
-            for words, tags, guesses in zip(sentences, truth, predicted, strict=True)
+            (row, word not in known, tag != guess, merged(tag, tag) != merged(guess, guess))
+            for row, (words, tags, guesses) in enumerate(
+                zip(sentences, truth, predicted, strict=True)
+            )
             if tags is not None
-            for token in zip(words, tags, guesses, strict=True)
+            for word, tag, guess in zip(words, tags, guesses, strict=True)
         ]
     except ValueError:
         raise InputError("Give one true and one predicted tag for every word.") from None
-    known = set(known_words)
-    merged = _PROPER_AS_COMMON.get
-    wrong = {
-        "all": [tag != guess for _, tag, guess in tokens],
-        "unseen": [tag != guess for word, tag, guess in tokens if word not in known],
-        "nnp_merged": [merged(tag, tag) != merged(guess, guess) for _, tag, guess in tokens],
+    rows, unseen, wrong, wrong_merged = np.array(tokens, int).reshape(-1, 4).T
+
+    def by_sentence(flags: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(rows, flags, len(sentences))
+
+    return {
+        "error": ratio(by_sentence(wrong), by_sentence()),
+        "error on unseen words": ratio(by_sentence(wrong * unseen), by_sentence(unseen)),
+        "error, NNP merged": ratio(by_sentence(wrong_merged), by_sentence()),
     }
-    return {name: sum(w) / len(w) if w else float("nan") for name, w in wrong.items()}
+
+
+def tagging_errors(
+    sentences: Sentences,
+    truth: Sequence[Sequence[str] | None],
+    predicted: Sentences,
+    known_words: Collection[str],
+) -> dict[str, float]:
+    """`tagging_measures` as plain figures: "all", "unseen" and "nnp_merged"."""
+    measures = tagging_measures(sentences, truth, predicted, known_words).values()
+    figures = [measure(np.ones(len(sentences))) for measure in measures]
+    return dict(zip(("all", "unseen", "nnp_merged"), figures, strict=True))

@@ -1,0 +1,75 @@
+"""One look for every chart. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+GROUPS = {"source-only": "#999999", "shared": "#0072B2", "novel": "#D55E00"}
+MODELS = {"source-only": "#999999", "adapted": "#009E73"}
+INK = "#222222"
+WIDTH = 700
+PICK = "pick"
+"""The name of the selection that a click sets."""
+
+_CONFIG = {
+    "font": "sans-serif",
+    "view": {"stroke": None},
+    "title": {
+        "anchor": "start",
+        "fontSize": 15,
+        "subtitleFontSize": 12,
+        "subtitleColor": "#555",
+        "offset": 10,
+    },
+    "axis": {
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "gridColor": "#eee",
+        "labelLimit": 240,
+    },
+    "legend": {"orient": "bottom", "labelFontSize": 12, "titleFontSize": 12, "labelLimit": 300},
+    "header": {"labelFontSize": 13, "titleFontSize": 12},
+    "text": {"fontSize": 12},
+}
+
+
+def specification(chart: Any) -> dict[str, Any]:
+    # Checking against the schema takes longer than drawing, so the tests do it instead.
+    return chart.to_dict(validate=False)
+
+
+def finished(chart: Any, title: str, *subtitle: str, **size: Any) -> Any:
+    return chart.properties(title=alt.Title(title, subtitle=list(subtitle)), config=_CONFIG, **size)
+
+
+def colour(field: str, colours: dict[str, str], only: Any = None, **options: Any) -> alt.Color:
+    names = [name for name in colours if only is None or name in set(only)]
+    scale = alt.Scale(domain=names, range=[colours[name] for name in names])
+    return alt.Color(f"{field}:N", scale=scale, title=None, **options)
+
+
+def clickable(chart: Any, field: str) -> Any:
+    return chart.add_params(alt.selection_point(name=PICK, fields=[field], toggle=False))
+
+
+def word_bars(words: pd.DataFrame, value: str, axis: str, colours: alt.Color, width: int) -> Any:
+    """A bar for each feature of `words`, in their order."""
+    return (
+        alt.Chart(words, width=width, height=alt.Step(20))
+        .mark_bar()
+        .encode(
+            x=alt.X(f"{value}:Q", title=axis, axis=alt.Axis(tickCount=5)),
+            y=alt.Y("feature:N", sort=None, title=None),
+            color=colours,
+            tooltip=list(words.columns),
+        )
+    )
+
+
+def direction_words(words: pd.DataFrame, direction: int, title: str, width: int) -> Any:
+    chosen = words[words["direction"] == direction]
+    colours = colour("group", GROUPS, ("shared", "novel"))
+    bars = word_bars(chosen, "loading", "Part in the direction (largest = 1)", colours, width)
+    return finished(bars, title, "Words on opposite sides pull opposite ways.")

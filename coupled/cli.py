@@ -1,0 +1,147 @@
+"""The `coupled` command. Its work is imported only once the arguments are read."""
+
+import argparse
+import os
+import signal
+import sys
+import warnings
+from dataclasses import fields
+from pathlib import Path
+
+from coupled import __version__, atomic, progress
+from coupled.errors import InputError
+from coupled.study.job import Job
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress.listening(_say), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"Note: {message}")
+            options.command(options)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        _say(f"coupled: {error}")
+        return 2
+    except MemoryError:
+        _say("coupled: out of memory. Lower --n-pivots, or stream raw text with --target-text.")
+        return 2
+    except KeyboardInterrupt:
+        _say("coupled: stopped. Earlier results are as they were.")
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="coupled",
+        description="Learn from labelled text of one domain and raw text of another.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, work: object) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=work.__doc__, description=work.__doc__)
+        added.set_defaults(command=work)
+        return added
+
+    run = command("run", _run)
+    for option in fields(Job):
+        about = option.metadata
+        many = {"nargs": "+", "action": "extend"} if about["many"] else {}
+        default = "" if option.default is None else f" (default: {option.default})"
+        flag = f"--{option.name.replace('_', '-')}"
+        run.add_argument(
+            flag, type=about["kind"], help=about["help"] + default, metavar="X", **many
+        )  # type: ignore[arg-type]
+    run.add_argument(
+        "--out", metavar="DIR", help="the study's folder (default: one under ./studies)"
+    )
+    run.add_argument("--no-report", action="store_true", help="skip report.ipynb and report.html")
+
+    predict = command("predict", _predict)
+    predict.add_argument("model", type=Path, help="a saved model, or a study's folder")
+    predict.add_argument("file", type=Path, help="texts, in any form that `run` reads")
+    predict.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    predict.add_argument("--text-column", nargs="+", action="extend", default=[], metavar="X")
+    predict.add_argument("--id-column", metavar="X")
+
+    export = command("export", _export)
+    export.add_argument("study", type=Path)
+    export.add_argument("out", type=Path)
+
+    dashboard = command("dashboard", _dashboard)
+    dashboard.add_argument("folder", nargs="?", type=Path, help="default: ./reports and ./studies")
+    dashboard.add_argument("--port", type=int, default=5006)
+    dashboard.add_argument("--no-browser", action="store_true")
+
+    reproduce = command("reproduce", _reproduce)
+    reproduce.add_argument("--quick", action="store_true", help="on the demo data, with few draws")
+    reproduce.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: reports, or studies/quick"
+    )
+    reproduce.add_argument("--only", nargs="+", default=[], metavar="NOTEBOOK")
+    reproduce.add_argument(
+        *("-p", "--parameter"), nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
+        help="set a parameter in each notebook that has it; lists are JSON",
+    )  # fmt: skip
+    return parser
+
+
+def _run(options: argparse.Namespace) -> None:
+    """Adapt from a source to a target, and write a study. With neither, run the demo."""
+    from coupled.study import folder, narrative
+    from coupled.study.running import run_study
+
+    settings = {option.name: getattr(options, option.name) for option in fields(Job)}
+    study = run_study(options.out, report=not options.no_report, **settings)
+    for note in study.facts["notes"]:
+        if "row" in note:
+            _say(f"Note: {note}")
+    print("", *narrative.summary(study), "", sep="\n")
+    for name, file in (("Predictions", folder.PREDICTIONS), ("Report", folder.REPORT)):
+        if study.has(file):
+            print(f"{name}: {Path(str(study.folder), file)}")
+
+
+def _predict(options: argparse.Namespace) -> None:
+    """Apply a saved model to a file."""
+    from coupled.study.predicting import check_output, predict_file
+
+    pieces = predict_file(options.model, options.file, options.text_column, options.id_column)
+    if options.out is None:
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+        return sys.stdout.flush()
+    check_output(options.out, options.model, options.file)
+    with atomic.replacing(options.out) as file:
+        file.writelines(piece.encode() for piece in pieces)
+
+
+def _export(options: argparse.Namespace) -> None:
+    """Copy a study without its texts, bases and rare words, to share."""
+    from coupled.study.export import export_study
+    from coupled.study.study import Study
+
+    print(export_study(Study.open(options.study), options.out).folder)
+
+
+def _dashboard(options: argparse.Namespace) -> None:
+    """Browse studies, try a text, enter labels and fit new data, in a browser."""
+    from coupled.dashboard.server import serve
+
+    serve(options.folder, options.port, show=not options.no_browser)
+
+
+def _reproduce(options: argparse.Namespace) -> None:
+    """Run the paper's experiments as notebooks, and judge each of its claims."""
+    from coupled.experiments.reproduce import reproduce
+
+    print(reproduce(options.out, options.quick, options.only, dict(options.parameter)))
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,173 @@
+"""A model's diagnostics as small tables, of a size that does not grow with the model's."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from coupled.diagnostics.theorems import bound_at, generalization_bound, transfer_check
+from coupled.diagnostics.words import Tracer, sides, target_features
+from coupled.maths.projection import fix_signs, most_frequent
+
+MIN_TEXTS = 3
+"""A word from fewer texts may be a name or an order number, so no table shows it."""
+
+_FEATURES = 300
+_MAP_WORDS = 250
+_WORDS_A_DIRECTION = 10
+
+
+def model_tables(model: Any) -> dict[str, pd.DataFrame]:
+    tables = {"split": split(model)}
+    if hasattr(model, "coef_"):
+        tables |= feature_tables(model)
+    if not model.target_basis_.shape[1]:
+        return tables
+    transfer = transfer_check(model)
+    tables["reach"], tables["reach_words"] = _directions(
+        model, transfer.directions, shared=transfer.shared, novel=transfer.novel
+    )
+    if hasattr(model, "moments_"):
+        bound = generalization_bound(model)
+        inverse = np.divide(
+            1, bound.eigenvalues, out=np.zeros(len(bound.eigenvalues)), where=bound.eigenvalues > 0
+        )
+        tables["eigenvalues"], tables["eigenvalue_words"] = _directions(
+            model,
+            bound.directions,
+            eigenvalue=bound.eigenvalues,
+            part=inverse / (inverse.sum() or 1),
+        )
+        tables["word_map"] = word_map(model, tables["features"])
+        if np.isfinite(bound.noise_variance):
+            tables["bound_curve"] = bound_curve(model, bound.n)
+    return tables
+
+
+def public(model: Any) -> np.ndarray:
+    """The features that a table may name."""
+    return np.maximum(model.census_.source, model.census_.target) >= MIN_TEXTS
+
+
+def groups(model: Any) -> np.ndarray:
+    census = model.census_
+    return np.select([census.novel, census.shared], ["novel", "shared"], "source-only")
+
+
+def split(model: Any) -> pd.DataFrame:
+    census, group = model.census_, groups(model)
+    amounts = {
+        "Vocabulary": (census.source + census.target) > 0,
+        "Source text": census.source,
+        "Target text": census.target,
+    }
+    rows = [
+        (
+            of,
+            name,
+            int(amount[group == name].sum()),
+            amount[group == name].sum() / max(amount.sum(), 1),
+        )
+        for of, amount in amounts.items()
+        for name in ("source-only", "shared", "novel")
+    ]
+    return pd.DataFrame(rows, columns=["of", "group", "count", "share"])
+
+
+def feature_tables(model: Any) -> dict[str, pd.DataFrame]:
+    by_side = sides(model)
+    features = target_features(model, max(_FEATURES // len(by_side), 2), min_texts=MIN_TEXTS)
+    positions = pd.Series(np.arange(len(model.census_.names)), model.census_.names)
+    positions, tracer = positions[~positions.index.duplicated()], Tracer(model)
+    links, partners, routes = [], [], []
+    for feature, side in zip(features["feature"], features["side"], strict=True):
+        novel, row = positions[feature], by_side[side][0]
+        givers = tracer.givers(novel, row, 8, MIN_TEXTS)
+        links += [(feature, str(side), *giver) for giver in givers]
+        partners.append(", ".join(giver[0] for giver in givers[:3]))
+        routes.append({f"by {route}": part[row, novel] for route, part in tracer.routes.items()})
+    features = features.assign(side=features["side"].astype(str), coupled_to=partners)
+    return {
+        "features": features.join(pd.DataFrame(routes)),
+        "couplings": pd.DataFrame(
+            links, columns=["novel", "side", "feature", "route", "contribution"]
+        ),
+    }
+
+
+def word_map(model: Any, features: pd.DataFrame) -> pd.DataFrame:
+    """Words placed by how they vary with Π_t x, which puts both views' words on one map."""
+    census, basis, coef = model.census_, model.target_basis_, np.atleast_2d(model.coef_)
+    h, strength = basis.shape[1], np.abs(coef).max(axis=0) * np.sqrt(census.target)
+    shown = public(model) & getattr(model, "is_word_", True) & basis.any(axis=1)
+    listed = pd.Index(census.names).isin(features["feature"])
+    words = np.concatenate(
+        [
+            most_frequent(strength + 1e-30, shown & census.shared, _MAP_WORDS),
+            most_frequent(strength + 1e9 * listed + 1e-30, shown & census.novel, _FEATURES),
+        ]
+    )
+    moment = model.moments_.target
+    covariance = moment[:h, :h] - np.outer(moment[:h, -1], moment[:h, -1])
+    energy, axes = np.linalg.eigh(covariance)
+    root = axes * np.sqrt(np.maximum(energy, 0))
+    vectors = basis[words] @ root
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
+    plane = np.zeros((h, 0))
+    if len(coef) == 1:
+        along = root.T @ (basis.T @ coef[0])
+        plane = along[:, None] / (np.linalg.norm(along) or 1)
+    rest = vectors - vectors @ plane @ plane.T
+    rest -= rest.sum(axis=0) / max(len(rest), 1)
+    spread = fix_signs(np.linalg.eigh(rest.T @ rest)[1][:, ::-1].copy())
+    x, y = (vectors @ np.hstack([plane, spread, np.zeros((h, 1))])[:, :2]).T
+    columns = {"feature": census.names[words], "group": groups(model)[words], "x": x, "y": y}
+    return pd.DataFrame(columns | {"texts": census.target[words], "strength": strength[words]})
+
+
+def bound_curve(model: Any, n: int) -> pd.DataFrame:
+    """Both figures against the number of labelled source rows, were they like those at hand."""
+    h, rows = model.target_basis_.shape[1], []
+    for n_source in np.unique(np.geomspace(max(n / 10, 2), n * 100, 13).round()):
+        bound = bound_at(model.moments_, h, n_source=n_source)
+        rows.append((bound.n, bound.paper_finite, bound.exact_finite))
+    return pd.DataFrame(rows, columns=["labels", "paper", "exact"])
+
+
+def _directions(
+    model: Any, directions: np.ndarray, **columns: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each direction of Π_t, and the words that add most to each one's variance."""
+    census = model.census_
+    shown = np.flatnonzero(public(model) & (census.target > 0))
+    basis = model.target_basis_[shown] * np.sqrt(census.target[shown, None], dtype=np.float32)
+    loadings, group, rows, captions = (
+        directions.T.astype(basis.dtype) @ basis.T,
+        groups(model),
+        [],
+        [],
+    )
+    for number, loading in enumerate(loadings, 1):
+        size = np.abs(loading)
+        top = (
+            np.argpartition(-size, min(_WORDS_A_DIRECTION, len(size) - 1))[:_WORDS_A_DIRECTION]
+            if len(size)
+            else shown
+        )
+        top = top[np.argsort(-size[top], kind="stable")]
+        scaled = loading[top] / (loading[top[:1]].sum() or 1)
+        names = census.names[shown[top]]
+        rows += zip([number] * len(top), names, group[shown[top]], scaled, strict=True)
+        captions.append(", ".join(names[:4]))
+    table = pd.DataFrame({"direction": np.arange(len(loadings)) + 1, **columns, "words": captions})
+    return table, pd.DataFrame(rows, columns=["direction", "feature", "group", "loading"])
+
+
+def document_points(model: Any, **samples: list[Any]) -> pd.DataFrame:
+    """Where texts of each domain lie on Theorem 4's directions."""
+    directions, tables = transfer_check(model).directions, []
+    for domain, texts in samples.items():
+        points = (model.vectorise(texts) @ model.target_basis_) @ directions
+        names = [str(number + 1) for number in range(points.shape[1])]
+        tables.append(pd.DataFrame(points, columns=names).assign(domain=domain))
+    return pd.concat(tables, ignore_index=True)

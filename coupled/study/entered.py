@@ -1,0 +1,79 @@
+"""Labels that people enter after a fit. They are kept apart, so that no rerun can lose them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from coupled import atomic, storage
+from coupled.data.labels import LabelReader
+from coupled.data.selection import USE_COLUMN, Record, select
+from coupled.data.spreadsheets import to_csv, unguarded
+from coupled.data.tables import open_tables
+from coupled.errors import InputError
+from coupled.study import folder as files
+from coupled.study.dataset import TRAIN, Dataset, text_keys
+
+FILE, FORMAT = "entered_labels.json", 1
+
+
+def read(folder: Path) -> dict[str, dict[str, str]]:
+    """By `text_keys`, each entry's text, label as typed, and use."""
+    if not (folder / FILE).exists():
+        return {}
+    try:
+        saved = json.loads((folder / FILE).read_bytes())
+        version, entries = saved["coupled_labels"], list(saved["labels"])
+        keys = text_keys([entry["text"] for entry in entries])
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{folder / FILE} is damaged. Mend it, or move it away.") from error
+    storage.check_format(version, FORMAT, folder / FILE)
+    return dict(zip(keys, entries, strict=True))
+
+
+def enter(folder: Path, labels: dict[str, str], use: str) -> None:
+    """Keep a label for each text; a blank one takes the text's label away."""
+    with files.lock:
+        entries = read(folder)
+        for key, (text, label) in zip(text_keys(list(labels)), labels.items(), strict=True):
+            entries[key] = {"text": text, "label": label, "use": use}
+        saved = {
+            "coupled_labels": FORMAT,
+            "labels": [e for e in entries.values() if e["label"].strip()],
+        }
+        atomic.write_text(folder / FILE, json.dumps(saved, indent=1, ensure_ascii=False))
+
+
+def collect_typed(folder: Path) -> None:
+    """Keep the labels typed into the list of advice, which a rerun is about to replace."""
+    if (folder / files.ADVICE).exists() and (folder / files.ADVICE).read_bytes().count(b"\n") > 1:
+        table = open_tables(folder / files.ADVICE)[0]
+        records = select(table, ["text"], "label")
+        if typed := {unguarded(r.text): r.label for r in records if r.label.strip()}:
+            enter(folder, typed, TRAIN)
+
+
+def parse(data: Dataset, cells: dict[str, str]) -> list[Any]:
+    """The label in each cell, keyed by a name for its place."""
+    reader = LabelReader(data.task, data.labels if data.task == "classification" else [])
+    return reader.read([Record(place, "", cell) for place, cell in cells.items()], in_target=True)
+
+
+def applied(folder: Path, data: Dataset) -> Dataset:
+    entries = read(folder) if data.task != "tagging" else {}
+    cells = {f"{FILE}, entry {i}": entry["label"] for i, entry in enumerate(entries.values(), 1)}
+    labelled = zip(entries.items(), parse(data, cells), strict=True)
+    return data.with_labels({k: e | {"label": y} for (k, e), y in labelled if y is not None})
+
+
+def as_target_file(data: Dataset) -> str:
+    """The target with its labels and their uses, as a CSV that `coupled run --target` takes."""
+    columns = {"id": data.ids} if len(data.ids) == len(data.target) else {}
+    labels = pd.Series(data.target_labels, dtype=object)
+    columns |= {
+        "text": data.target,
+        data.columns.get("label") or "label": labels,
+        USE_COLUMN: data.uses,
+    }
+    return to_csv(pd.DataFrame(columns))

@@ -1,0 +1,84 @@
+"""What describes a job. The command's flags and the notebook's parameters are these fields."""
+
+import os
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from coupled.errors import InputError
+
+TASKS = ("regression", "classification", "tagging")
+
+
+def _option(help: str, default: Any = None, kind: type = str, many: bool = False) -> Any:
+    return field(default=default, metadata={"help": help, "kind": kind, "many": many})
+
+
+@dataclass
+class Job:
+    source: Any = _option("labelled files, or a corpus such as amazon:books", many=True)
+    target: Any = _option("files to predict, or a corpus such as amazon:kitchen", many=True)
+    text_column: Any = _option("the column of text; several are joined", many=True)
+    label_column: str | None = _option("the column of labels")
+    id_column: str | None = _option("a column to copy beside each prediction")
+    target_text_column: Any = _option("the target's text column, where it differs", many=True)
+    target_label_column: str | None = _option("the target's label column, where it differs")
+    source_text: Any = _option("further unlabelled source files, of any size", many=True)
+    target_text: Any = _option("further unlabelled target files, of any size", many=True)
+    task: str | None = _option(f"{', '.join(TASKS)} (default: as the labels suggest)")
+    tag_column: str | None = _option("xpos or upos, for CoNLL-U files")
+    held_out: float = _option("the share of a target file's labels kept for scoring", 0.5, float)
+    target_labels: int = _option("how many of a named target's labels to train on", 0, int)
+    method: str = _option("refined, coupled (the paper's), naive and others", "refined")
+    n_components: int | None = _option("dimensions (default: 100; tagging 200)", kind=int)
+    n_pivots: int = _option("representative features in each view, the paper's k", 1000, int)
+    alpha: float | None = _option("the ridge penalty (default: from the data)", kind=float)
+    n_jobs: int | None = _option("workers; -1 for every core", kind=int)
+    seed: int = _option("the random seed", 0, int)
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, kind = getattr(self, option.name), option.metadata["kind"]
+            given = [v for v in (value if isinstance(value, list | tuple) else [value]) if v != ""]
+            try:
+                typed = [kind(v) for v in given if v is not None]
+            except ValueError:
+                raise InputError(f"{option.name} must be a number, not {value!r}.") from None
+            setattr(
+                self, option.name, typed if option.metadata["many"] else [*typed, option.default][0]
+            )
+        if not self.source and not self.target:
+            demo = ("news", "biomedical") if self.task == "tagging" else ("books", "kitchen")
+            self.source, self.target = ([f"demo:{domain}"] for domain in demo)
+        if not self.source or not self.target:
+            raise InputError("Give both a source and a target, or neither for the demo.")
+        if self.task not in (None, *TASKS):
+            raise InputError(f"There is no task {self.task!r}. Choose from: {', '.join(TASKS)}.")
+        if not 0 <= self.held_out <= 1:
+            raise InputError(f"held_out must be between 0 and 1, not {self.held_out}.")
+        if self.target_labels < 0 or not 0 <= self.seed < 2**32:
+            raise InputError("target_labels and seed must be whole numbers from 0 up.")
+
+    @property
+    def inputs(self) -> list[Path]:
+        given = [*self.source, *self.target, *self.source_text, *self.target_text]
+        return [
+            Path(path).expanduser().resolve()
+            for path in given
+            if os.path.exists(os.path.expanduser(path))
+        ]
+
+    @property
+    def slug(self) -> str:
+        """A folder name such as books-to-kitchen."""
+        source, target = (
+            domain_name(paths).removeprefix("amazon:") for paths in (self.source, self.target)
+        )
+        words = f"{source[:40]}-to-{target.removeprefix('demo:')[:40]}"
+        return re.sub(r"[^\w]+", "-", words).strip("-").lower()
+
+
+def domain_name(paths: list[str]) -> str:
+    first = Path(paths[0]).name.partition(".")[0] or Path(paths[0]).resolve().name
+    return first if len(paths) == 1 else f"{first} and {len(paths) - 1} more"

@@ -1,0 +1,22 @@
+"""What a result was made with."""
+
+import hashlib
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import coupled
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "polars")}
+    return {"coupled": coupled.__version__, "python": platform.python_version()} | libraries
+
+
+def checksum(*columns: Any) -> str:
+    """SHA-256 of rows as they were read, so the same for any way of saving them."""
+    digest = hashlib.sha256()
+    for column in columns:
+        for value in column:
+            digest.update(f"{value}\0".encode(errors="replace"))
+    return digest.hexdigest()

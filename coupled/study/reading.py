@@ -1,0 +1,194 @@
+"""From a job's files or corpus names to its rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from coupled import limits, progress
+from coupled.data import tagged
+from coupled.data.corpora import NAMES, load_corpus
+from coupled.data.decoding import check_size
+from coupled.data.labels import LabelReader, task_of
+from coupled.data.selection import USE_COLUMN, Record, Selection, select
+from coupled.data.spreadsheets import unguarded
+from coupled.data.tables import ONE_FILE_EACH, open_tables
+from coupled.errors import InputError
+from coupled.study.dataset import CHECK, TRAIN, Dataset, held_out_uses
+from coupled.study.job import Job, domain_name
+
+
+@dataclass
+class _Side:
+    """One domain as read. In a tagged one, `texts` and `tags` stand in for `records`."""
+
+    records: list[Record] = field(default_factory=list)
+    texts: list[Any] = field(default_factory=list)
+    tags: list[Any] = field(default_factory=list)
+    raw: list[Any] = field(default_factory=list)
+    forms: set[str] = field(default_factory=set)
+    columns: dict[str, Any] = field(default_factory=dict)
+    one_file_each: bool = False
+    notes: list[str] = field(default_factory=list)
+    named: bool = False
+
+
+def read_dataset(job: Job) -> Dataset:
+    tagging = job.task == "tagging" or job.task is None and _is_tagged(job)
+    source = _read(job, job.source, tagging, None)
+    target = _read(job, job.target, tagging, source)
+    if len(forms := source.forms | target.forms) > 1:
+        raise InputError(f"The files hold different kinds of rows ({', '.join(sorted(forms))}).")
+    notes, column = source.notes + target.notes, source.columns.get("label")
+    if tagging:
+        task, labels, target_labels = "tagging", source.tags, target.tags
+    else:
+        cells = [record.label for record in source.records]
+        task = job.task or task_of(cells, "class" if source.one_file_each else column or "")
+        reader = LabelReader(task, cells)
+        labels, target_labels = reader.read(source.records), reader.read(target.records, True)
+        notes += reader.notes[:10]
+    known = [row for row, label in enumerate(labels) if label is not None and source.texts[row]]
+    if len(known) < 2:
+        raise InputError(
+            "The source has no labelled text. Check its columns, or give another file."
+        )
+    notes.append(_task_note(task, [labels[row] for row in known], job))
+    if blank := len(labels) - len(known):
+        notes.append(f"{blank:,} source rows have no label or no text, and are not trained on.")
+
+    ids = [unguarded(record.id) for record in target.records]
+    return Dataset(
+        task=task,
+        form=forms.pop(),
+        source_name=domain_name(job.source),
+        target_name=domain_name(job.target),
+        texts=[source.texts[row] for row in known],
+        labels=[labels[row] for row in known],
+        source_raw=[t for t, y in zip(source.texts, labels, strict=True) if y is None] + source.raw,
+        target=target.texts + target.raw,
+        target_labels=target_labels + [None] * len(target.raw),
+        uses=_uses(job, target, target_labels) + [""] * len(target.raw),
+        n_listed=len(target.texts),
+        ids=ids if any(ids) else [],
+        columns=(target.columns or source.columns) | {"label": column},
+        notes=notes,
+    )
+
+
+def read_sentences(
+    path: str | Path, text_column: list[str], column: str | None
+) -> tuple[list, list]:
+    """Tagged or plain sentences from a file of them, or from a table's column of text."""
+    if not text_column and Path(path).suffix.lower() not in (".csv", ".xlsx", ".jsonl", ".parquet"):
+        return tagged.read_tagged(path, column=column)
+    records = [r for table in open_tables(path, text_column) for r in select(table, text_column)]
+    return [tagged.split_words(record.text) for record in records], [None] * len(records)
+
+
+def _is_tagged(job: Job) -> bool:
+    first = job.source[0]
+    if _is_corpus(first):
+        return first in ("gum", "craft", "demo:news", "demo:biomedical")
+    is_table = re.search(r"\.(csv|xlsx|jsonl?|parquet|review)(\.gz)?$", first, re.I)
+    return not (is_table or job.text_column or job.label_column) and tagged.looks_tagged(first)
+
+
+def _is_corpus(name: str) -> bool:
+    return not Path(name).exists() and (name in NAMES or bool(re.match(r"(amazon|demo)\S*:", name)))
+
+
+def _read(job: Job, names: list[str], tagging: bool, source: _Side | None) -> _Side:
+    """Read the source or, given that, the target."""
+    side, characters = _Side(), 0
+    for name in names:
+        progress.announce(f"Reading {name}")
+        if _is_corpus(name):
+            _add_corpus(side, name, tagging, as_target=source is not None)
+        elif tagging:
+            sentences, tags = read_sentences(
+                name, job.target_text_column if source else [], job.tag_column
+            )
+            side.texts += sentences
+            side.tags += tags
+            side.forms.add("tagged")
+        else:
+            for selection in _selections(job, name, side, source):
+                for record in selection:
+                    side.records.append(record)
+                    side.texts.append(record.text)
+                    if (characters := characters + len(record.text)) > limits.FILE_BYTES:
+                        raise InputError(
+                            f"{name} holds too much text for memory. See --target-text."
+                        )
+    return side
+
+
+def _selections(job: Job, name: str, side: _Side, source: _Side | None) -> Iterator[Selection]:
+    if Path(name).is_file():
+        check_size(name)
+    text, label, id_column = job.text_column, job.label_column, None
+    usual: dict[str, Any] = {}
+    if source:
+        # The source's column names are tried on the target, but it need not have them.
+        usual = source.columns or {"text": text, "label": label}
+        text, label, id_column = job.target_text_column, job.target_label_column, job.id_column
+    for table in open_tables(name, [*text, *filter(None, [label])], usual.get("text", [])):
+        chosen = select(
+            table, text, label, id_column, usual=side.columns or usual, needs_label=not source
+        )
+        if not side.forms or chosen.names != side.columns:
+            side.notes.append(str(chosen))
+            progress.announce(str(chosen))
+        side.columns = side.columns or chosen.names
+        side.forms.add(table.form)
+        side.one_file_each = table.layout == ONE_FILE_EACH
+        yield chosen
+
+
+def _add_corpus(side: _Side, name: str, tagging: bool, as_target: bool) -> None:
+    corpus = load_corpus(name)
+    if (corpus.form == "tagged") != tagging:
+        raise InputError(f"{name} does not fit this task: pair tagged text with tagged text.")
+    if as_target:
+        corpus = corpus.test_split()
+        corpus = corpus if corpus.unlabelled else corpus.half_raw()
+    if tagging:
+        side.tags += corpus.labels
+    else:
+        side.records += [
+            Record(name, t, f"{y:g}") for t, y in zip(corpus.texts, corpus.labels, strict=True)
+        ]
+    side.texts += corpus.texts
+    side.raw += corpus.unlabelled
+    side.forms.add(corpus.form)
+    side.notes.append(f"{name}: {corpus.credit}.")
+    side.named = True
+
+
+def _uses(job: Job, target: _Side, labels: list[Any]) -> list[str]:
+    labelled = [label is not None for label in labels]
+    share = job.held_out
+    if target.named:
+        if job.target_labels > sum(labelled):
+            raise InputError(f"The target has only {sum(labelled):,} labels. Lower target_labels.")
+        share = 1 - job.target_labels / max(sum(labelled), 1)
+    uses = held_out_uses(target.texts, labelled, share, job.seed)
+    for row, record in enumerate(target.records):
+        if (use := record.use.strip().lower()) not in ("", TRAIN, CHECK):
+            raise InputError(f"{record.place}: {USE_COLUMN} must be {TRAIN}, {CHECK} or blank.")
+        uses[row] = uses[row] and (use or uses[row])
+    return uses
+
+
+def _task_note(task: str, labels: list[Any], job: Job) -> str:
+    if task == "regression":
+        about = f"numbers from {min(labels):g} to {max(labels):g}"
+    elif task == "classification":
+        about = f"{len(set(labels))} classes"
+    else:
+        about = f"{len({tag for tags in labels for tag in tags})} tags"
+    note = f"The task is {task}: the labels are {about}."
+    progress.announce(note if job.task or task == "tagging" else f"{note} Set --task to change it.")
+    return note

@@ -1,0 +1,135 @@
+"""Execute a notebook with papermill, and turn it into one offline HTML file."""
+
+import html
+import json
+import re
+import sys
+import tempfile
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any
+
+from coupled import progress
+from coupled.errors import InputError
+from coupled.study import folder as files
+
+CHART = "application/vnd.vegalite.v5+json"
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline' 'unsafe-eval'"
+_DRAW = """for (const data of document.querySelectorAll("figure > script")) {
+  const figure = data.parentNode, live = document.createElement("div");
+  vegaEmbed(live, JSON.parse(data.textContent), {actions: false, renderer: "svg"})
+    .then(() => figure.replaceChildren(live));
+}"""
+STYLE = """body {font: 16px/1.55 system-ui, sans-serif; color: #222; max-width: 900px; margin: 2em auto; padding: 0 1em}
+h1, h2 {line-height: 1.2} h2 {margin-top: 1.8em} figure {margin: 1.5em 0; overflow-x: auto}
+img {max-width: 100%; height: auto} a {color: #0072B2}
+table {border-collapse: collapse; font-size: 14px; margin: 1em 0}
+th, td {text-align: left; vertical-align: top; padding: 4px 12px 4px 0; border-bottom: 1px solid #ddd}
+td {overflow-wrap: break-word} pre {background: #f5f5f5; padding: 1em; overflow-x: auto}"""
+
+
+def notebook_path(name: str) -> Path:
+    """In the wheel the notebooks are inside the package; in a checkout, beside it."""
+    package = Path(str(package_files("coupled")))
+    inside = package / "notebooks" / f"{name}.ipynb"
+    return inside if inside.exists() else package.parent / "notebooks" / f"{name}.ipynb"
+
+
+def parameter_names(name: str) -> list[str]:
+    cells = json.loads(notebook_path(name).read_bytes())["cells"]
+    source = next(
+        "".join(c["source"]) for c in cells if "parameters" in c["metadata"].get("tags", [])
+    )
+    return re.findall(r"^(\w+) =", source, re.MULTILINE)
+
+
+def write_report(folder: Path) -> None:
+    progress.announce("Drawing the report")
+    execute("study", {"fitted": "."}, folder / files.NOTEBOOK)
+    (folder / files.REPORT).write_bytes(to_html(folder / files.NOTEBOOK, live=True).encode())
+
+
+def execute(name: str, parameters: dict[str, Any], out: Path) -> None:
+    """Run a notebook in the folder of `out`, with this Python whatever kernels are installed."""
+    import nbformat
+    import papermill
+    from jupyter_client import AsyncKernelManager
+    from jupyter_client.kernelspec import KernelSpecManager
+
+    # papermill itself only warns of a misspelt name.
+    if unknown := set(parameters) - set(parameter_names(name)):
+        known = ", ".join(parameter_names(name))
+        raise InputError(f"The {name} notebook has no parameter {min(unknown)!r}. It has: {known}.")
+    with tempfile.TemporaryDirectory() as sockets:
+        kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        if sys.platform != "win32":
+            kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
+        try:
+            notebook = papermill.execute_notebook(
+                notebook_path(name),
+                None,
+                parameters,
+                kernel_name="python3",
+                progress_bar=False,
+                km=kernel,
+                resources={"metadata": {"path": str(out.parent)}},
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
+            raise
+        finally:
+            if kernel.has_kernel:
+                from jupyter_core.utils import run_sync
+
+                run_sync(kernel.shutdown_kernel)(now=True)
+    if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
+        raise KeyboardInterrupt  # papermill swallows it
+    # papermill's own records hold paths of this machine, and times.
+    notebook.metadata.pop("papermill")
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata.tags}
+    out.write_bytes(nbformat.writes(notebook).encode())
+
+
+def to_html(notebook: Path, live: bool) -> str:
+    """The story and the outputs, without the code. With `live`, the charts answer the pointer."""
+    from markdown_it import MarkdownIt
+
+    markdown, parts = MarkdownIt("commonmark", {"html": False}).enable("table"), []
+    for cell in json.loads(notebook.read_bytes())["cells"]:
+        if cell["cell_type"] == "markdown" and "notebook-only" not in cell["metadata"].get(
+            "tags", []
+        ):
+            parts.append(markdown.render("".join(cell["source"])))
+        for output in cell.get("outputs", []):
+            shown = output.get("data", {})
+            if "image/png" in shown:
+                about, size = (
+                    html.escape("".join(shown["text/plain"])),
+                    output["metadata"]["image/png"],
+                )
+                image = f'<img alt="{about}" width="{size["width"]}" src="data:image/png;base64,{shown["image/png"].strip()}">'
+                spec = json.dumps(shown[CHART]).replace("<", "\\u003c")
+                parts.append(
+                    f'<figure>{image}<script type="application/json">{spec}</script></figure>'
+                    if live
+                    else f"<figure>{image}</figure>"
+                )
+            elif "text/html" in shown:
+                parts.append("".join(shown["text/html"]))
+    if live:
+        import vl_convert
+
+        parts.append(f"<script>{vl_convert.javascript_bundle()}</script><script>{_DRAW}</script>")
+    return page("\n".join(parts))
+
+
+def page(body: str) -> str:
+    heading = re.search("<h1>(.*?)</h1>", body)
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{heading[1] if heading else "coupled"}</title>'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f'<link rel="icon" href="data:,"><style>{STYLE}</style>\n{body}\n</html>\n'
+    )
