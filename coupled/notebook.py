@@ -6,16 +6,14 @@ from typing import Any
 
 import altair as alt
 import pandas as pd
-import vl_convert
 from IPython.display import display
 
-from coupled import progress
-from coupled.charts.style import specification
+from coupled import charts, progress
+from coupled.charts.style import png, specification
+from coupled.study import narrative
 from coupled.study.report import CHART
 from coupled.study.running import run_study
 from coupled.study.study import Study
-
-_SCALE = 1.5
 
 
 def show(*things: Any, tag: str = "p") -> None:
@@ -33,10 +31,9 @@ def show(*things: Any, tag: str = "p") -> None:
         elif isinstance(thing, alt.TopLevelMixin):
             # JupyterLab draws the specification itself; the picture serves everywhere else.
             spec = specification(thing)
-            picture = vl_convert.vegalite_to_png(spec, scale=_SCALE, allowed_base_urls=[])
+            picture, width = png(spec)
             bundle = {"text/plain": spec.get("title", {}).get("text", "A chart"), CHART: spec}
             bundle["image/png"] = base64.b64encode(picture).decode()
-            width = round(int.from_bytes(picture[16:20]) / _SCALE)
             display(bundle, metadata={"image/png": {"width": width}}, raw=True)
         elif thing is not None:
             display(thing)
@@ -52,6 +49,15 @@ def study_of(fitted: str, out: str, **settings: Any) -> Study:
         return Study.open(fitted)
     with progress.listening(print):
         return run_study(out, **settings)
+
+
+def own_study(source: str, target: str, **settings: Any) -> Study | None:
+    """Fit and sum up the reader's files, if they have named any."""
+    if not source and not target:
+        return None
+    study = study_of("", "", source=source, target=target, **settings)
+    show(narrative.summary(study), charts.top_features(study))
+    return study
 
 
 def _display_html(markup: str, text: str) -> None:

@@ -5,15 +5,14 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from coupled.charts.style import GROUPS, WIDTH, clickable, colour, finished, word_bars
+from coupled.charts.style import GROUPS, WIDTH, clickable, colour, finished, two_ways, word_bars
 from coupled.study.study import Study
 
 ROUTES = {"projection": GROUPS["shared"], "self-training": "#56B4E9"}
-_ROWS = 24
 
 
 def top_features(
-    study: Study, search: str = "", selected: str | None = None, width: int = WIDTH
+    study: Study, search: str = "", selected: str | None = None, width: int = WIDTH, rows: int = 24
 ) -> Any:
     table = study.tables.get("features")
     if table is None:
@@ -24,15 +23,11 @@ def top_features(
     two_sided = bool((study.tables["features"]["weight"] < 0).any())
     # With many classes, show those that novel words speak for most.
     sides = table.groupby("side", sort=False)["weight"].sum().abs().nlargest(8).index
-    top = table[table["side"].isin(sides)].groupby("side").head(_ROWS // max(len(sides), 2))
+    top = table[table["side"].isin(sides)].groupby("side").head(rows // max(len(sides), 2))
     top = top.sort_values("weight", ascending=False) if two_sided else top
     top = top.assign(name=top["feature"] if two_sided else top["side"] + ":  " + top["feature"])
     order = study.tables["features"]["side"].unique()
-    axis = (
-        f"← {order[-1]}      Weight      {order[0]} →"
-        if two_sided and len(order) == 2
-        else "Weight"
-    )
+    axis = two_ways(order[-1], "Weight", order[0]) if two_sided and len(order) == 2 else "Weight"
     linked = bool(top["coupled_to"].any())
     bar_width = width // 2 if linked else width
     top["chosen"] = (top["feature"] == selected) | (selected not in set(top["feature"]))

@@ -1,9 +1,12 @@
 """One look for every chart. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
+import io
 from typing import Any
 
 import altair as alt
 import pandas as pd
+import vl_convert
+from PIL import Image
 
 GROUPS = {"source-only": "#999999", "shared": "#0072B2", "novel": "#D55E00"}
 MODELS = {"source-only": "#999999", "adapted": "#009E73"}
@@ -40,8 +43,20 @@ def specification(chart: Any) -> dict[str, Any]:
     return chart.to_dict(validate=False)
 
 
+def png(spec: dict[str, Any], scale: float = 1.5) -> tuple[bytes, int]:
+    """A picture, a third of the size for having a palette, and the width to show it at."""
+    drawn = vl_convert.vegalite_to_png(spec, scale=scale, allowed_base_urls=[])
+    picture, small = Image.open(io.BytesIO(drawn)).convert("RGB"), io.BytesIO()
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "png")
+    return small.getvalue(), round(picture.width / scale)
+
+
 def finished(chart: Any, title: str, *subtitle: str, **size: Any) -> Any:
     return chart.properties(title=alt.Title(title, subtitle=list(subtitle)), config=_CONFIG, **size)
+
+
+def two_ways(low: str, middle: str, high: str) -> str:
+    return f"← {low}\u2003\u2003\u2003{middle}\u2003\u2003\u2003{high} →"
 
 
 def colour(field: str, colours: dict[str, str], only: Any = None, **options: Any) -> alt.Color:
@@ -72,4 +87,6 @@ def direction_words(words: pd.DataFrame, direction: int, title: str, width: int)
     chosen = words[words["direction"] == direction]
     colours = colour("group", GROUPS, ("shared", "novel"))
     bars = word_bars(chosen, "loading", "Part in the direction (largest = 1)", colours, width)
-    return finished(bars, title, "Words on opposite sides pull opposite ways.")
+    return finished(
+        clickable(bars, "feature"), title, "Words on opposite sides pull opposite ways."
+    )

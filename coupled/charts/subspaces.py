@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from coupled.charts.style import GROUPS, INK, WIDTH, clickable, colour, direction_words, finished
+from coupled.charts.style import two_ways
 from coupled.study.study import Study
 
 _MAP_HEIGHT = 440
@@ -106,12 +107,14 @@ def emphasis(selected: int | None) -> Any:
     return alt.condition(alt.datum.direction == int(selected), alt.value(1), alt.value(0.55))
 
 
-def word_map(study: Study, search: str = "", width: int = WIDTH) -> Any:
+def word_map(study: Study, search: str = "", selected: str = "", width: int = WIDTH) -> Any:
     if "word_map" not in study.tables or study.tables["word_map"].empty:
         return None
     words, search = study.tables["word_map"].copy(), search.strip().lower()
     names = words["feature"].str.lower()
-    words["found"] = names.str.contains(search, regex=False) & bool(search)
+    words["found"] = (
+        names.str.contains(search, regex=False) if search else words["feature"] == selected
+    )
     by_turns = words.groupby("group")["strength"].rank(ascending=False)
     words = words.iloc[np.lexsort([by_turns, ~words["found"], names != search])]
     domains = {axis: _padded(words[axis]) for axis in "xy"}
@@ -124,7 +127,7 @@ def word_map(study: Study, search: str = "", width: int = WIDTH) -> Any:
         and (study.tables["features"]["weight"] < 0).any()
     )
     across = (
-        f"← {sides[1]}      What the model predicts      {sides[0]} →"
+        two_ways(sides[1], "What the model predicts", sides[0])
         if one_axis
         else "Main difference in use"
     )

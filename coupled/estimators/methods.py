@@ -23,9 +23,9 @@ class Method:
 
 
 METHODS = {
-    "refined": Method("raw features and Π_t, guarded", raw="all", target_block=True, refined=True),
+    "refined": Method("the coupled subspace with guarded self-training", raw="all", target_block=True, refined=True),
     "coupled": Method("the paper's Figure 2 and Equation 1", target_block=True, source_block=True),
-    "target_projection": Method("Π_t alone", target_block=True),
+    "target_projection": Method("the target subspace alone", target_block=True),
     "correspondence": Method(
         "structural correspondence learning", target_block=True, source_block=True, pooled=True
     ),

@@ -23,8 +23,9 @@ PAIRS = list(permutations([f"amazon:{domain}" for domain in DOMAINS], 2))
 
 
 def is_distant(source: str, target: str) -> bool:
-    """Whether one is books or DVDs and the other is not."""
-    return source.endswith(("books", "dvd")) != target.endswith(("books", "dvd"))
+    """Whether one is books or DVDs, and the other electronics or kitchen goods."""
+    media, goods = ("books", "dvd"), ("electronics", "kitchen")
+    return any(a.endswith(media) and b.endswith(goods) for a, b in permutations([source, target]))
 
 
 @dataclass
@@ -33,8 +34,11 @@ class Rows:
     labels: np.ndarray
 
     @classmethod
-    def of(cls, corpus: Corpus, positions: np.ndarray) -> "Rows":
+    def of(cls, corpus: "Corpus | Rows", positions: np.ndarray) -> "Rows":
         return cls([corpus.texts[i] for i in positions], np.asarray(corpus.labels)[positions])
+
+    def first(self, n: int) -> "Rows":
+        return Rows(self.texts[:n], self.labels[:n])
 
 
 class Pair:
@@ -80,11 +84,15 @@ class Pair:
         method = "correspondence" if method_named(model.method).pooled else "coupled"
         key = repr([method, *(getattr(model, option.name) for option in fields(Options))])
         if key not in self._learned:
-            learner = clone(model).set_params(method=method)
-            self._learned[key] = learner.represent(
-                self.source.texts, self.target.unlabelled, self.source.unlabelled
-            )
+            self._learned[key] = self.learn(clone(model).set_params(method=method), key)
         return self._learned[key]
+
+    def learn(self, learner: Predictor, key: str) -> Representation:
+        return learner.represent(self.source.texts, self.target.unlabelled, self.source.unlabelled)
+
+    def forget(self) -> None:
+        """Free the memory of the projections."""
+        self._learned.clear()
 
     def score(self, model: Any, test: Rows) -> dict[str, float]:
         labels = np.asarray(self.source.labels)

@@ -24,6 +24,8 @@ class Recipe:
     most_trust: float = 0.85
     mix_followed: float = 0.75
     target_row_weight: float = 3.0
+    least_share: float = 0.5
+    plain_floor: float = 2.0
 
 
 RECIPE = Recipe()
@@ -78,7 +80,7 @@ def refine(
     trainer = _Trainer(labelled, raw, basis, alpha, recipe)
     known_mix = np.bincount(levels) / n
 
-    plain = trainer.supervised(projection_scale=0, floor=0.5)
+    plain = trainer.supervised(projection_scale=0, floor=recipe.plain_floor)
     plain_coef = plain.coef[:n_features]
     slope, shift = calibrate(link, plain.held_out[:n], Y)
     source = slope * plain_coef, slope * plain.intercept + shift
@@ -99,7 +101,10 @@ def refine(
     held_out = trust * student.held_out + (1 - trust) * plain.held_out
     slope, shift = calibrate(link, held_out[:n], Y)
     # New texts may not share the raw text's mix, so the intercept follows it only part of the way.
-    expected = (known_mix + recipe.mix_followed * (mix - known_mix)) @ trainer.level_means
+    followed = known_mix + recipe.mix_followed * (mix - known_mix)
+    followed = np.maximum(followed - recipe.least_share * known_mix, 0)
+    followed = recipe.least_share * known_mix + (1 - recipe.least_share) * followed / followed.sum()
+    expected = followed @ trainer.level_means
     shift += usable * link.shift(slope * held_out[n:] + shift, expected)
 
     self_trained = trust * student.self_trained[:n_features]

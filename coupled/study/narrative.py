@@ -3,6 +3,7 @@
 import pandas as pd
 
 from coupled.estimators.methods import METHODS
+from coupled.study import provenance
 from coupled.study.study import Study
 
 NO_SUBSPACE = "This model uses no target subspace, so there is nothing of the kind to draw."
@@ -165,6 +166,43 @@ def features(study: Study) -> str:
     return f"These features never occur in {study.facts['source']}, yet the model weighs them: {examples}."
 
 
+def feature(study: Study, name: str) -> str:
+    table, links = study.tables["features"], study.tables["couplings"]
+    if (found := table[table["feature"] == name]).empty:
+        takers = ", ".join(links["novel"][links["feature"] == name].head(6))
+        return f"“{name}” is not a top novel feature." + f" It gives weight to: {takers}." * bool(
+            takers
+        )
+    row = found.iloc[0]
+    routes = ", ".join(f"{row[c]:+.2f} {c}" for c in table if c.startswith("by ") and row[c])
+    return (
+        f"“{name}” is in {row['texts']:,} target texts and speaks for {row['side']}, "
+        f"with weight {row['weight']:+.2f}: {routes}."
+    )
+
+
+def change(study: Study) -> str | None:
+    """What the last refit did."""
+    if not (before := study.facts.get("before")):
+        return None
+    labels = [facts["counts"]["labelled target"] for facts in (before, study.facts)]
+    changes = [f"The last refit went from {labels[0]:,} to {labels[1]:,} target labels"]
+    if before["bound"] and "bound" in study.facts:
+        changes.append(
+            f"the exact regret from {before['bound']['exact']:#.3g} to {study.facts['bound']['exact']:#.3g}"
+        )
+    for row in (
+        study.tables["scores"].to_dict("records")
+        if "scores" in before and "scores" in study.tables
+        else []
+    ):
+        name = row["measure"]
+        changes.append(
+            f"held-out {name} from {figure(name, before['scores'][name])} to {figure(name, row['model'])}"
+        )
+    return "; ".join(changes) + "."
+
+
 def record(study: Study) -> pd.DataFrame:
     """The choices made in reading, the settings, the versions and the data's checksums."""
     facts = study.facts
@@ -173,9 +211,6 @@ def record(study: Study) -> pd.DataFrame:
         k: v for k, v in facts["settings"].items() if v not in (None, []) and k not in named
     }
     rows = [("Data", note) for note in facts["notes"]]
-    rows += [
-        (name, ", ".join(f"{k} {v}" for k, v in of.items()))
-        for name, of in (("Settings", settings), ("Versions", facts["versions"]))
-    ]
+    rows += provenance.listed(Settings=settings, Versions=facts["versions"])
     rows += [(f"SHA-256 of the {side}", digest) for side, digest in facts["checksums"].items()]
     return pd.DataFrame([*rows, ("Your data", facts["holds"])], columns=["Item", "Record"])

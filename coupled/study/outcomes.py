@@ -11,7 +11,7 @@ from coupled.experiments.scores import measures, paired_scores
 from coupled.experiments.tagging_scores import tagging_measures
 from coupled.study.dataset import Dataset
 
-_BINS = 16
+_BINS = 8
 
 
 def prediction_table(

@@ -20,3 +20,9 @@ def checksum(*columns: Any) -> str:
         for value in column:
             digest.update(f"{value}\0".encode(errors="replace"))
     return digest.hexdigest()
+
+
+def listed(**groups: dict[str, Any]) -> list[tuple[str, str]]:
+    return [
+        (name, ", ".join(f"{k} {v}" for k, v in group.items())) for name, group in groups.items()
+    ]

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from coupled import limits, progress
 from coupled.data import tagged
-from coupled.data.corpora import NAMES, load_corpus
+from coupled.data.corpora import NAMES, Corpus, load_corpus
 from coupled.data.decoding import check_size
 from coupled.data.labels import LabelReader, task_of
 from coupled.data.selection import USE_COLUMN, Record, Selection, select
 from coupled.data.spreadsheets import unguarded
 from coupled.data.tables import ONE_FILE_EACH, open_tables
 from coupled.errors import InputError
-from coupled.study.dataset import CHECK, TRAIN, Dataset, held_out_uses
+from coupled.study.dataset import CHECK, TRAIN, Dataset, held_out_uses, text_keys
 from coupled.study.job import Job, domain_name
 
 
@@ -91,8 +93,12 @@ def _is_tagged(job: Job) -> bool:
     first = job.source[0]
     if _is_corpus(first):
         return first in ("gum", "craft", "demo:news", "demo:biomedical")
-    is_table = re.search(r"\.(csv|xlsx|jsonl?|parquet|review)(\.gz)?$", first, re.I)
-    return not (is_table or job.text_column or job.label_column) and tagged.looks_tagged(first)
+    return not (job.text_column or job.label_column) and is_tagged_file(first)
+
+
+def is_tagged_file(path: str) -> bool:
+    is_table = re.search(r"\.(csv|xlsx|jsonl?|parquet|review)(\.gz)?$", path, re.I)
+    return not is_table and tagged.looks_tagged(path)
 
 
 def _is_corpus(name: str) -> bool:
@@ -192,3 +198,24 @@ def _task_note(task: str, labels: list[Any], job: Job) -> str:
     note = f"The task is {task}: the labels are {about}."
     progress.announce(note if job.task or task == "tagging" else f"{note} Set --task to change it.")
     return note
+
+
+def read_corpus(path: str) -> Corpus:
+    """A labelled file as a corpus for experiments."""
+    data = read_dataset(Job(source=path, target=path))
+    corpus = Corpus(
+        data.source_name,
+        data.texts,
+        data.labels,
+        data.source_raw,
+        form=data.form,
+        credit="Your file",
+    )
+    if data.task == "tagging":
+        corpus.documents = [row // 20 for row in range(len(data.texts))]
+        return corpus
+    # A repeat could land in both the training and the test rows of a draw.
+    firsts = list({key: row for row, key in enumerate(text_keys(data.texts))}.values())
+    return replace(
+        corpus, texts=[data.texts[row] for row in firsts], labels=np.array(data.labels)[firsts]
+    )

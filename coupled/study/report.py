@@ -9,7 +9,9 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
-from coupled import progress
+from markdown_it import MarkdownIt
+
+from coupled import atomic, progress
 from coupled.errors import InputError
 from coupled.study import folder as files
 
@@ -45,12 +47,12 @@ def parameter_names(name: str) -> list[str]:
 
 def write_report(folder: Path) -> None:
     progress.announce("Drawing the report")
-    execute("study", {"fitted": "."}, folder / files.NOTEBOOK)
+    execute("study", {"fitted": "."}, folder / files.NOTEBOOK, folder)
     (folder / files.REPORT).write_bytes(to_html(folder / files.NOTEBOOK, live=True).encode())
 
 
-def execute(name: str, parameters: dict[str, Any], out: Path) -> None:
-    """Run a notebook in the folder of `out`, with this Python whatever kernels are installed."""
+def execute(name: str, parameters: dict[str, Any], out: Path, cwd: Path) -> None:
+    """Run a notebook in the folder `cwd`, with this Python whatever kernels are installed."""
     import nbformat
     import papermill
     from jupyter_client import AsyncKernelManager
@@ -72,7 +74,7 @@ def execute(name: str, parameters: dict[str, Any], out: Path) -> None:
                 kernel_name="python3",
                 progress_bar=False,
                 km=kernel,
-                resources={"metadata": {"path": str(out.parent)}},
+                resources={"metadata": {"path": str(cwd)}},
             )
         except papermill.PapermillExecutionError as error:
             if error.ename == InputError.__name__:
@@ -89,19 +91,17 @@ def execute(name: str, parameters: dict[str, Any], out: Path) -> None:
     notebook.metadata.pop("papermill")
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.tags}
-    out.write_bytes(nbformat.writes(notebook).encode())
+    atomic.write_text(out, nbformat.writes(notebook))
 
 
 def to_html(notebook: Path, live: bool) -> str:
     """The story and the outputs, without the code. With `live`, the charts answer the pointer."""
-    from markdown_it import MarkdownIt
-
-    markdown, parts = MarkdownIt("commonmark", {"html": False}).enable("table"), []
+    parts = []
     for cell in json.loads(notebook.read_bytes())["cells"]:
         if cell["cell_type"] == "markdown" and "notebook-only" not in cell["metadata"].get(
             "tags", []
         ):
-            parts.append(markdown.render("".join(cell["source"])))
+            parts.append(render_markdown("".join(cell["source"])))
         for output in cell.get("outputs", []):
             shown = output.get("data", {})
             if "image/png" in shown:
@@ -123,6 +123,10 @@ def to_html(notebook: Path, live: bool) -> str:
 
         parts.append(f"<script>{vl_convert.javascript_bundle()}</script><script>{_DRAW}</script>")
     return page("\n".join(parts))
+
+
+def render_markdown(text: str) -> str:
+    return MarkdownIt("commonmark", {"html": False}).enable("table").render(text)
 
 
 def page(body: str) -> str:

@@ -19,7 +19,7 @@ from coupled.errors import InputError
 from coupled.estimators.loading import load
 from coupled.maths.theory import Moments
 from coupled.study import folder as files
-from coupled.study.dataset import Dataset, Split
+from coupled.study.dataset import Dataset
 
 FORMAT = 1
 
@@ -120,10 +120,6 @@ class Study:
         if self.has(files.TEXTS) and self.folder:
             return Dataset(**storage.read(self.folder / files.TEXTS)[1])
         return None
-
-    @cached_property
-    def split(self) -> Split | None:
-        return self.data and Split.of(self.data)
 
     def has(self, name: str) -> bool:
         return self.folder is not None and (self.folder / name).exists()

@@ -1,0 +1,41 @@
+"""Serve the dashboard to this computer alone."""
+
+import errno
+import webbrowser
+from functools import partial
+from pathlib import Path
+
+import panel as pn
+
+from coupled import progress
+from coupled.dashboard.app import EXTENSIONS, page
+from coupled.errors import InputError
+
+ADDRESS = "127.0.0.1"
+
+
+def serve(folder: Path | None, port: int, show: bool) -> None:
+    if folder is not None and not folder.is_dir():
+        raise InputError(f"There is no folder at {folder}.")
+    if not 0 < port < 65536:
+        raise InputError(f"The port must be from 1 to 65535, not {port}.")
+    folders = [folder] if folder else [Path("reports"), Path("studies")]
+    pn.extension(*EXTENSIONS)
+    try:
+        server = pn.serve(
+            {"/": lambda: page(folders)},
+            address=ADDRESS,
+            port=port,
+            websocket_origin=[f"{host}:{port}" for host in (ADDRESS, "localhost")],
+            **{"start": False, "show": False, "verbose": False, "title": "coupled"},
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Choose another with --port.") from None
+        raise
+    url = f"http://{ADDRESS}:{port}/"
+    progress.announce(f"The dashboard is at {url} (Ctrl-C stops it).")
+    if show:
+        server.io_loop.add_callback(partial(webbrowser.open, url))
+    with progress.listening(lambda step: None):
+        server.run_until_shutdown()

@@ -1,0 +1,123 @@
+"""Type a text, and see how the model reads it."""
+
+import html
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as mui
+
+from coupled.charts.style import GROUPS
+from coupled.dashboard.parts import View, Words
+from coupled.data.tagged import split_words
+from coupled.diagnostics.texts import word_parts
+from coupled.diagnostics.words import sides
+
+_FOR, _AGAINST = "0, 158, 115", "204, 121, 167"
+_NOVEL = f"border-bottom: 3px solid {GROUPS['novel']}; font-weight: 600;"
+_MOST_CHARACTERS = 5_000
+
+
+class TryText(View):
+    title = "Try a text"
+
+    def build(self) -> list[Any]:
+        study, self.tagging = self.study, self.study.facts["task"] == "tagging"
+        if study.model is None:
+            return [
+                Words(
+                    "An export has no tagger in it. Run the study with `coupled run` to try a sentence.",
+                    look="lead",
+                )
+            ]
+        reads_words = getattr(getattr(study.model, "features_", None), "form", "") == "words"
+        if not self.tagging and not (reads_words and hasattr(study.model, "coef_")):
+            return [
+                Words(
+                    "This model does not predict from plain text, so there is nothing to type.",
+                    look="lead",
+                )
+            ]
+        self.box = mui.TextAreaInput(
+            label="Your text",
+            rows=3,
+            max_length=_MOST_CHARACTERS,
+            sizing_mode="stretch_width",
+            max_width=1150,
+        )
+        self.answer, self.key, self.marked = Words(), Words(), Words()
+        self.box.param.watch(lambda event: self._read(event.new), "value_input")
+        self.suggested = ""
+        self.follow(self._suggest, "feature")
+        return [
+            Words(
+                f"Type a text like those of {study.facts['target']}, and see what each word adds to the answer.",
+                look="lead",
+            ),
+            *(self.box, self.answer, self.marked, self.key),
+            Words(*study.model.notes_, look="aside"),
+        ]
+
+    def _suggest(self) -> None:
+        """Start from the chosen feature, but never write over what was typed."""
+        if (self.box.value_input or "") == self.suggested:
+            self.suggested = self.state.feature or " ".join(
+                self.study.tables["features"]["feature"][:2]
+            )
+            self.box.param.update(value=self.suggested, value_input=self.suggested)
+
+    def _read(self, text: str) -> None:
+        text = (text or "")[:_MOST_CHARACTERS]
+        with pn.io.hold():
+            (self._tag if self.tagging else self._weigh)(text)
+
+    def _weigh(self, text: str) -> None:
+        model, baseline = self.study.model, self.study.baseline
+        self.answer.say(
+            f"Adapted model: {_answer(model, text)}",
+            baseline and f"Source-only: {_answer(baseline, text)}",
+            look="heading",
+        )
+        by_side = sides(model)
+        side = (
+            model.predict([text])[0] if len(np.atleast_2d(model.coef_)) > 1 else next(iter(by_side))
+        )
+        words = word_parts(model, text, by_side[side][0])
+        largest = words["part"].abs().max() or 1
+        spans = [
+            f'<span title="{part:+.3f}" style="padding: 2px 3px; {_NOVEL * novel} background: '
+            f'rgba({_FOR if part > 0 else _AGAINST}, {0.7 * abs(part) / largest:.2f})">{html.escape(word)}</span>'
+            for word, part, novel in words.itertuples(index=False)
+        ]
+        self.marked.object = f'<p style="font-size: 19px; line-height: 2">{" ".join(spans)}</p>'
+        self.key.say(
+            f"Green words speak for “{side}”, and pink ones against; the deeper, the more. "
+            "Underlined words are novel: the source never uses them.",
+            look="aside",
+        )
+
+    def _tag(self, text: str) -> None:
+        model, words = self.study.model, split_words(text)
+        ours, theirs = (
+            m.predict([words])[0] if m else [""] * len(words) for m in (model, self.study.baseline)
+        )
+        seen = set(model.seen_words_)
+        spans = [
+            f'<span style="display: inline-block; text-align: center; margin: 0 14px 12px 0">'
+            f'<span style="font-size: 19px; {_NOVEL * (word not in seen)}">{html.escape(word)}</span><br>'
+            f'<b>{html.escape(tag)}</b><br><span style="color: #666">{html.escape(other)}</span></span>'
+            for word, tag, other in zip(words, ours, theirs, strict=True)
+        ]
+        self.marked.object = "".join(spans)
+        self.key.say(
+            "Under each word: the adapted model's tag in bold, and source-only's in grey. "
+            "Underlined words are in no tagged sentence.",
+            look="aside",
+        )
+
+
+def _answer(model: Any, text: str) -> str:
+    if hasattr(model, "predict_proba"):
+        chances = model.predict_proba([text])[0]
+        return f"{model.classes_[chances.argmax()]} ({chances.max():.0%} sure)"
+    return f"{model.predict([text])[0]:#.3g}"

@@ -1,0 +1,86 @@
+"""Experiments' results: cached while they are computed, and kept as tables once they are."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+import pandas as pd
+import pooch
+
+from coupled import atomic
+from coupled.data.corpora import DOMAINS, NAMES, Corpus, load_corpus
+from coupled.data.spreadsheets import to_csv
+from coupled.study import provenance
+from coupled.study.reading import read_corpus
+
+T = TypeVar("T")
+
+FOLDER = "results"
+FAMILIES = {
+    "amazon": [f"amazon:{domain}" for domain in DOMAINS],
+    "demo": ["demo:books", "demo:kitchen"],
+}
+
+
+def cached(compute: Callable[[], T], *key: Any) -> T:
+    """What `compute` gives, kept by `key` and the package's code. A corpus counts by its content."""
+    parts = [(part.name, part.checksum()) if isinstance(part, Corpus) else part for part in key]
+    folder = Path(os.environ.get("COUPLED_CACHE") or pooch.os_cache("coupled") / "experiments")
+    path = folder / hashlib.sha256(repr([_code(), parts]).encode()).hexdigest()[:32]
+    if path.exists():
+        return joblib.load(path)
+    result = compute()
+    with atomic.replacing(path) as file:
+        joblib.dump(result, file, compress=1)
+    return result
+
+
+@cache
+def _code() -> str:
+    package = Path(__file__).parents[1]
+    layers = ("maths", "features", "estimators", "diagnostics", "experiments")
+    paths = sorted(
+        p
+        for layer in layers
+        for p in (package / layer).glob("*.py")
+        if p.stem not in ("claims", "reproduce")
+    )
+    return provenance.checksum(
+        [path.read_bytes() for path in paths], provenance.versions().values()
+    )
+
+
+def names_in(corpora: str | list[str]) -> list[str]:
+    return FAMILIES.get(corpora, [corpora]) if isinstance(corpora, str) else list(corpora)
+
+
+def corpus(name: str) -> Corpus:
+    """A named corpus, or a file whose unlabelled rows are the raw text."""
+    return _named(name) if name in NAMES else read_corpus(name)
+
+
+_named = cache(load_corpus)
+
+
+def keep(out: str, **tables: pd.DataFrame) -> None:
+    """Write tables under the folder `out`, for the claims to be judged by. "" keeps nothing."""
+    for name, table in tables.items() if out else ():
+        atomic.write_text(Path(out, FOLDER, f"{name}.csv"), to_csv(table, digits=4))
+
+
+def stored_results(out: Path) -> dict[str, pd.DataFrame]:
+    paths = sorted((out / FOLDER).glob("*.csv"))
+    return {path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""]) for path in paths}
+
+
+def record(*corpora: str | list[str], **settings: Any) -> pd.DataFrame:
+    """The settings, the versions and each corpus's checksum."""
+    rows = provenance.listed(Settings=settings, Versions=provenance.versions())
+    for name in dict.fromkeys(name for given in corpora for name in names_in(given)):
+        loaded = corpus(name)
+        rows.append((loaded.name, f"{loaded.credit}. SHA-256 {loaded.checksum()}"))
+    return pd.DataFrame(rows, columns=["Item", "Record"])
