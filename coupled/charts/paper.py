@@ -107,7 +107,7 @@ def pair_grid(scores: pd.DataFrame, method: str = "coupled") -> Any:
     )
     figures = base.mark_text(fontSize=14).encode(text=alt.Text("gain:Q", format=".0%"))
     return finished(
-        figures + clickable(cells, "pair").encode(opacity=alt.value(0.6)),
+        clickable(cells, "pair") + figures,
         f"How much of naive's error {method} removes",
         "Below zero, it does worse than naive.",
     )

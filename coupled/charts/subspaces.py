@@ -204,7 +204,7 @@ def documents(study: Study, across: int = 1, up: int | None = None, width: int =
                 "y:Q", title=[f"Direction {up}", captions[up][:45]], axis=alt.Axis(tickCount=5)
             ),
             color=colour("domain", {"source": GROUPS["source-only"], "target": GROUPS["novel"]}),
-            shape=alt.Shape("domain:N", title=None),
+            shape=alt.Shape("domain:N", title=None, scale=alt.Scale(domain=["source", "target"])),
         )
     )
     subtitle = "Where source texts hardly spread, their labels teach little."

@@ -24,7 +24,7 @@ class Paper(View):
                 )
             ]
         claims = claims_table(results)
-        parts: list[Any] = [Words(tally(claims), look="lead")]
+        parts: list[Any] = [Words(tally(results), look="lead")]
         if "pairs" in results:
             self.scores, self.pair = results["pairs"], ""
             methods = [name for name in self.scores["estimator"].unique() if name != "naive"]

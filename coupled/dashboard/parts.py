@@ -160,7 +160,7 @@ class View(pn.viewable.Viewer):
 
 
 def side_by_side(*items: Any) -> pn.FlexBox:
-    return pn.FlexBox(*items, sizing_mode="stretch_width", column_gap="16px")
+    return pn.FlexBox(*items, sizing_mode="stretch_width")
 
 
 def download(label: str, filename: str, content: Callable[[], Any]) -> mui.FileDownload:

@@ -1,6 +1,7 @@
 """Serve the dashboard to this computer alone."""
 
 import errno
+import warnings
 import webbrowser
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
         raise InputError(f"The port must be from 1 to 65535, not {port}.")
     folders = [folder] if folder else [Path("reports"), Path("studies")]
     pn.extension(*EXTENSIONS)
+    warnings.filterwarnings("ignore", "reference already known")  # Bokeh, on a view shown again
     try:
         server = pn.serve(
             {"/": lambda: page(folders)},

@@ -16,6 +16,7 @@ class State(param.Parameterized):
     study = param.Parameter()
     problem = param.String(doc="Why the chosen study could not be opened.")
     feature = param.String(doc="The feature last clicked, in any view.")
+    text = param.String(doc="What was typed to try.")
     direction = param.Integer(0, doc="The chosen direction of Theorem 4; 0 for none.")
     eigenvalue = param.Integer(1, doc="The chosen direction of Theorem 5.")
 

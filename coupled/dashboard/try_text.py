@@ -47,8 +47,7 @@ class TryText(View):
         )
         self.answer, self.key, self.marked = Words(), Words(), Words()
         self.box.param.watch(lambda event: self._read(event.new), "value_input")
-        self.suggested = ""
-        self.follow(self._suggest, "feature")
+        self._start()
         return [
             Words(
                 f"Type a text like those of {study.facts['target']}, and see what each word adds to the answer.",
@@ -58,13 +57,12 @@ class TryText(View):
             Words(*study.model.notes_, look="aside"),
         ]
 
-    def _suggest(self) -> None:
-        """Start from the chosen feature, but never write over what was typed."""
-        if (self.box.value_input or "") == self.suggested:
-            self.suggested = self.state.feature or " ".join(
-                self.study.tables["features"]["feature"][:2]
-            )
-            self.box.param.update(value=self.suggested, value_input=self.suggested)
+    def _start(self) -> None:
+        """Go on from what was typed before; failing that, from the chosen feature or the top ones."""
+        tops = self.study.tables["features"].groupby("side", sort=False).head(1)["feature"]
+        text = self.state.text or self.state.feature or ", ".join(tops[:4])
+        self.box.param.update(value=text, value_input=text)
+        self.box.param.watch(lambda event: self.set("text")(event.new or ""), "value_input")
 
     def _read(self, text: str) -> None:
         text = (text or "")[:_MOST_CHARACTERS]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from coupled.diagnostics.theorems import bound_at, generalization_bound, transfer_check
-from coupled.diagnostics.words import Tracer, sides, target_features
+from coupled.diagnostics.words import Tracer, largest, sides, target_features
 from coupled.maths.projection import fix_signs, most_frequent
 
 MIN_TEXTS = 3
@@ -14,7 +14,6 @@ MIN_TEXTS = 3
 
 _FEATURES = 300
 _MAP_WORDS = 250
-_WORDS_A_DIRECTION = 10
 
 
 def model_tables(model: Any) -> dict[str, pd.DataFrame]:
@@ -137,29 +136,19 @@ def bound_curve(model: Any, n: int) -> pd.DataFrame:
 def _directions(
     model: Any, directions: np.ndarray, **columns: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each direction of Π_t, and the words that add most to each one's variance."""
-    census = model.census_
-    shown = np.flatnonzero(public(model) & (census.target > 0))
-    basis = model.target_basis_[shown] * np.sqrt(census.target[shown, None], dtype=np.float32)
-    loadings, group, rows, captions = (
-        directions.T.astype(basis.dtype) @ basis.T,
-        groups(model),
-        [],
-        [],
-    )
-    for number, loading in enumerate(loadings, 1):
+    """A row for each direction of Π_t, and each one's largest shared and novel words."""
+    census, basis, group = model.census_, model.target_basis_, groups(model)
+    shown = public(model) & getattr(model, "is_word_", True)
+    among = {6: np.flatnonzero(shown & census.shared), 4: np.flatnonzero(shown & census.novel)}
+    rows, captions = [], []
+    for number, loading in enumerate(directions.T.astype(basis.dtype) @ basis.T, 1):
         size = np.abs(loading)
-        top = (
-            np.argpartition(-size, min(_WORDS_A_DIRECTION, len(size) - 1))[:_WORDS_A_DIRECTION]
-            if len(size)
-            else shown
-        )
-        top = top[np.argsort(-size[top], kind="stable")]
+        top = np.concatenate([words[largest(size[words], n)] for n, words in among.items()])
+        top = top[largest(size[top], len(top))]
         scaled = loading[top] / (loading[top[:1]].sum() or 1)
-        names = census.names[shown[top]]
-        rows += zip([number] * len(top), names, group[shown[top]], scaled, strict=True)
-        captions.append(", ".join(names[:4]))
-    table = pd.DataFrame({"direction": np.arange(len(loadings)) + 1, **columns, "words": captions})
+        rows += zip([number] * len(top), census.names[top], group[top], scaled, strict=True)
+        captions.append(", ".join(census.names[top[:4]]))
+    table = pd.DataFrame({"direction": np.arange(len(captions)) + 1, **columns, "words": captions})
     return table, pd.DataFrame(rows, columns=["direction", "feature", "group", "loading"])
 
 

@@ -23,6 +23,13 @@ def sides(model: Any) -> dict[Any, tuple[int, int]]:
     return {name: (row, 1) for row, name in enumerate(names)}
 
 
+def largest(values: np.ndarray, n: int) -> np.ndarray:
+    """Positions of the `n` largest values, falling, of those above zero."""
+    top = np.argpartition(-values, n)[:n] if 0 <= n < len(values) else np.arange(len(values))
+    top = np.sort(top[values[top] > 0])
+    return top[np.argsort(-values[top], kind="stable")]
+
+
 def target_features(model: Any, n: int = 10, *, min_texts: int = 1) -> pd.DataFrame:
     """The `n` weightiest features never seen in the source, for each side or class.
 
@@ -33,8 +40,7 @@ def target_features(model: Any, n: int = 10, *, min_texts: int = 1) -> pd.DataFr
     candidates = np.flatnonzero(listed)
     for side, (row, sign) in by_side.items():
         weights = np.atleast_2d(model.coef_)[row]
-        best = candidates[np.argsort(-sign * weights[candidates], kind="stable")[:n]]
-        best = best[sign * weights[best] > 0]
+        best = candidates[largest(sign * weights[candidates], n)]
         columns = {"feature": census.names[best], "side": side, "weight": weights[best]}
         tables.append(pd.DataFrame(columns | {"texts": census.target[best]}))
     return pd.concat(tables, ignore_index=True)
@@ -90,12 +96,11 @@ class Tracer:
         by_route = np.array([self._split(route, novel, row) for route in self.routes])
         total = by_route.sum(axis=0)
         toward = np.sign(self.coef[row, novel]) * total * (self.texts >= min_texts)
-        best = np.argpartition(-toward, n)[:n] if n < len(toward) else np.arange(len(toward))
-        best = best[np.argsort(-toward[best], kind="stable")]
+        best = largest(toward, n)
         routes = list(self.routes)
         main = [routes[i] for i in np.abs(by_route[:, best]).argmax(axis=0)]
         return [
-            (self.names[i], r, total[i]) for i, r in zip(best, main, strict=True) if toward[i] > 0
+            (self.names[i], r, total[i]) for i, r in zip(best, main, strict=True)
         ]
 
     def everything(self, novel: int, row: int) -> list[Contribution]:

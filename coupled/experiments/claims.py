@@ -30,9 +30,7 @@ def claims_table(results: dict[str, Table], notebook: str | None = None) -> Tabl
                 holds, found = judge(*(results[name] for name in signature(judge).parameters))
             except KeyError:
                 holds, found = None, "The experiment that tests it was not part of this run."
-            rows.append(
-                (
-                    place,
+            rows.append((place.replace(" ", "\xa0"),
                     claim,
                     found,
                     UNKNOWN if holds is None else HOLDS if holds else FAILS,
@@ -46,9 +44,12 @@ def verdicts(notebook: str, **results: Table) -> Table:
     return claims_table(results, notebook).drop(columns="Report")
 
 
-def tally(claims: Table) -> str:
+def tally(results: dict[str, Table]) -> str:
+    claims = claims_table(results)
+    domains = {name for table in results.values() for name in table.get("source", [])}
+    demo = any(str(name).startswith("demo:") for name in domains)
     n = claims["Verdict"].value_counts()
-    return (
+    return demo * "These results are on generated text, and say nothing of the paper's data. " + (
         f"Of {len(claims)} claims and figures in the paper, {n.get(HOLDS, 0)} hold here, "
         f"{n.get(FAILS, 0)} do not, and {n.get(UNKNOWN, 0)} cannot be compared."
     )

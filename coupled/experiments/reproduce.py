@@ -90,9 +90,7 @@ def write_index(out: Path) -> None:
     """index.html, and the same as README.md for a git host, which shows notebooks but not HTML."""
     tables = results.stored_results(out)
     claims = claims_table(tables)
-    domains = {name for table in tables.values() for name in table.get("source", [])}
-    demo = "These results are on generated demo text, and say nothing of the paper's data. "
-    lead = demo * any(name.startswith("demo:") for name in domains) + tally(claims)
+    lead = tally(tables)
     notebooks = [name for name in FULL if (out / f"{name}.ipynb").exists()]
     studies = [
         path.name
