@@ -25,7 +25,9 @@ def over_pairs(work, options, pairs=PAIRS, seeds=None):
         results = work(corpus(source), corpus(target), seed)
         return [{"pair": f"{source} {target}"} | row for row in results]
 
-    jobs = [(*pair, seed) for pair in pairs[:: options.every] for seed in range(seeds or options.seeds)]
+    jobs = [
+        (*pair, seed) for pair in pairs[:: options.every] for seed in range(seeds or options.seeds)
+    ]
     return pd.DataFrame(sum(Parallel(options.jobs)(delayed(rows)(*job) for job in jobs), []))
 
 
@@ -90,7 +92,11 @@ def conditions(source, target, rng):
         return rng.permutation(len(rows))[:n]
 
     positive = target.unlabelled_labels
-    yield "skewed", source, subset(target, *(thinned(p, 0.85, rng) for p in (target.labels > 3, positive)))
+    yield (
+        "skewed",
+        source,
+        subset(target, *(thinned(p, 0.85, rng) for p in (target.labels > 3, positive))),
+    )
     for n in (250, 1000, 2000):
         yield f"{n} raw", *(subset(d, raw=some(n, d.unlabelled)) for d in (source, target))
     yield "200 labelled", subset(source, some(200, source.texts)), target
@@ -111,7 +117,12 @@ def guards(options):
                 model = adapt(CoupledRegressor(random_state=seed), train, test)
                 peer = sklearn_source_only().fit(train.texts, train.labels)
                 ours, theirs = (stars(m, test)["accuracy"] for m in (model, peer))
-                yield {"condition": name, "accuracy": ours, "gain": ours - theirs, "trust": model.trust_}
+                yield {
+                    "condition": name,
+                    "accuracy": ours,
+                    "gain": ours - theirs,
+                    "trust": model.trust_,
+                }
 
     table = over_pairs(work, options)
     worst_pair = means(table, "condition", "pair")["gain"].groupby("condition").min()
@@ -143,7 +154,9 @@ def classes(options):
             test = [i for i in range(4000, 6000) if texts[i] not in seen]
             models = {"scikit-learn": sklearn_source_only(RidgeClassifier()).fit(X, y)}
             for method in ("coupled", "refined"):
-                models[method] = CoupledClassifier(method, random_state=seed).fit(X, y, X_target=raw)
+                models[method] = CoupledClassifier(method, random_state=seed).fit(
+                    X, y, X_target=raw
+                )
             for name, model in models.items():
                 scores = score(labels[test], model.predict([texts[i] for i in test]), None)
                 rows.append({"mix": mix, "model": name} | scores)
@@ -160,7 +173,11 @@ def labels(options):
         for n in (0, 50, 100, 200, 500, 1000):
             known = Rows(spare.texts[:n], spare.labels[:n])
             model = pair.fit(CoupledRegressor(random_state=seed), train, known)
-            row = {"labels": n, "refined": stars(model, test)["accuracy"], "source-only": source_only}
+            row = {
+                "labels": n,
+                "refined": stars(model, test)["accuracy"],
+                "source-only": source_only,
+            }
             if n:
                 alone = sklearn_source_only().fit(known.texts, known.labels)
                 row["target-only"] = stars(alone, test)["accuracy"]

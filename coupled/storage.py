@@ -46,7 +46,9 @@ def write(path: str | os.PathLike, kind: str, state: dict[str, Any], holds: str 
     tree = json.dumps(header | {"state": state}, default=encode).encode()
     small = len(tree) + sum(array.nbytes for array in arrays.values()) < _COMPRESSED_BYTES
     with atomic.replacing(path) as file:
-        (np.savez_compressed if small else np.savez)(file, tree=np.frombuffer(tree, np.uint8), **arrays)
+        (np.savez_compressed if small else np.savez)(
+            file, tree=np.frombuffer(tree, np.uint8), **arrays
+        )
 
 
 def read(path: str | os.PathLike) -> tuple[str, dict[str, Any]]:

@@ -41,7 +41,9 @@ def reviews():
     """Labelled book reviews, raw kitchen ones, and labelled kitchen ones to test on."""
     X, y = generate_reviews("books", 400, seed=1)
     texts, stars = generate_reviews("kitchen", 1200, seed=2)
-    return SimpleNamespace(X=X, y=y, raw=texts[:900], raw_y=stars[:900], test=texts[900:], test_y=stars[900:])
+    return SimpleNamespace(
+        X=X, y=y, raw=texts[:900], raw_y=stars[:900], test=texts[900:], test_y=stars[900:]
+    )
 
 
 @pytest.fixture(scope="session")
@@ -59,10 +61,17 @@ def fitted(reviews):
 @pytest.fixture
 def pair_files(reviews, tmp_path):
     """Settings for a small study on a source file and an unlabelled target file."""
-    pd.DataFrame({"review": reviews.X, "stars": reviews.y}).to_csv(tmp_path / "books.csv", index=False)
+    pd.DataFrame({"review": reviews.X, "stars": reviews.y}).to_csv(
+        tmp_path / "books.csv", index=False
+    )
     ids = [f"{i:03}" for i in range(len(reviews.raw))]
     pd.DataFrame({"id": ids, "review": reviews.raw}).to_csv(tmp_path / "kitchen.csv", index=False)
-    return {"source": tmp_path / "books.csv", "target": tmp_path / "kitchen.csv", "n_components": 10, "n_pivots": 60}
+    return {
+        "source": tmp_path / "books.csv",
+        "target": tmp_path / "kitchen.csv",
+        "n_components": 10,
+        "n_pivots": 60,
+    }
 
 
 @pytest.fixture
@@ -70,7 +79,9 @@ def command(capsys):
     """Run the command line in this process, and give its exit code, output and messages."""
 
     def run(*arguments, **flags):
-        flagged = [part for name, value in flags.items() for part in (f"--{name.replace('_', '-')}", value)]
+        flagged = [
+            part for name, value in flags.items() for part in (f"--{name.replace('_', '-')}", value)
+        ]
         code = main([str(argument) for argument in [*arguments, *flagged]])
         return SimpleNamespace(code=code, **capsys.readouterr()._asdict())
 

@@ -16,7 +16,11 @@ def server(tmp_path, monkeypatch):
     (tmp_path / "train").write_bytes(CONTENT)
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    row = ["amazon-counts/books/train", hashlib.sha256(CONTENT).hexdigest(), f"http://127.0.0.1:{server.server_port}/train"]
+    row = [
+        "amazon-counts/books/train",
+        hashlib.sha256(CONTENT).hexdigest(),
+        f"http://127.0.0.1:{server.server_port}/train",
+    ]
     (tmp_path / "manifest.tsv").write_text("path\tsha256\turl\n" + "\t".join(row))
     monkeypatch.setattr(downloads, "MANIFEST", tmp_path / "manifest.tsv")
     monkeypatch.setenv("COUPLED_DATA", str(tmp_path / "cache"))

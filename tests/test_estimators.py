@@ -24,39 +24,61 @@ pytestmark = pytest.mark.filterwarnings("ignore:No target rows")
 
 
 @parametrize_with_checks([CoupledRegressor(), CoupledClassifier(), CoupledSubspaces()])
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)
 
 
 @pytest.mark.parametrize("method", ["refined", "coupled", "target_projection"])
 def test_adapting_beats_naive_on_planted_words(method, fitted, reviews):
-    assert fitted(method).score(reviews.test, reviews.test_y) > fitted("naive").score(reviews.test, reviews.test_y) + 0.1
+    assert (
+        fitted(method).score(reviews.test, reviews.test_y)
+        > fitted("naive").score(reviews.test, reviews.test_y) + 0.1
+    )
 
 
 def test_novel_words_do_not_dilute_naive(fitted):
-    assert fitted("naive").predict(["great"]) == pytest.approx(fitted("naive").predict(["great rusted pan"]))
+    assert fitted("naive").predict(["great"]) == pytest.approx(
+        fitted("naive").predict(["great rusted pan"])
+    )
 
 
 def test_clone_pickle_and_seed(fitted, reviews):
     model = fitted("refined")
-    for other in (clone(model).fit(reviews.X, reviews.y, X_target=reviews.raw), pickle.loads(pickle.dumps(model))):
+    for other in (
+        clone(model).fit(reviews.X, reviews.y, X_target=reviews.raw),
+        pickle.loads(pickle.dumps(model)),
+    ):
         np.testing.assert_array_equal(other.predict(reviews.test), model.predict(reviews.test))
     assert len(model.get_feature_names_out()) == len(model.coef_)
 
 
-@pytest.mark.parametrize("column", [tuple, np.array, pd.Series, pl.Series, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    "column", [tuple, np.array, pd.Series, pl.Series, pd.DataFrame, pl.DataFrame]
+)
 def test_any_column_of_texts(column, fitted, reviews):
-    model = clone(fitted("coupled")).fit(column(reviews.X), pl.Series(reviews.y), X_target=column(reviews.raw))
-    np.testing.assert_array_equal(model.predict(column(reviews.test)), fitted("coupled").predict(reviews.test))
+    model = clone(fitted("coupled")).fit(
+        column(reviews.X), pl.Series(reviews.y), X_target=column(reviews.raw)
+    )
+    np.testing.assert_array_equal(
+        model.predict(column(reviews.test)), fitted("coupled").predict(reviews.test)
+    )
 
 
 @pytest.mark.parametrize("routing", [False, True])
 def test_cross_validation_and_grid_search_keep_the_target_whole(routing, reviews):
     raw, model = Whole(reviews.raw[: len(reviews.X)]), CoupledRegressor("coupled", **SMALL)
     with sklearn.config_context(enable_metadata_routing=routing):
-        folds = cross_validate(model, reviews.X, reviews.y, cv=2, params={"X_target": raw}, return_estimator=True)
-        search = GridSearchCV(model, {"n_components": [4, 10]}, cv=2).fit(reviews.X, reviews.y, X_target=raw)
-    counts = [m.census_.target[m.census_.names == "the"] for m in (*folds["estimator"], search.best_estimator_)]
+        folds = cross_validate(
+            model, reviews.X, reviews.y, cv=2, params={"X_target": raw}, return_estimator=True
+        )
+        search = GridSearchCV(model, {"n_components": [4, 10]}, cv=2).fit(
+            reviews.X, reviews.y, X_target=raw
+        )
+    counts = [
+        m.census_.target[m.census_.names == "the"]
+        for m in (*folds["estimator"], search.best_estimator_)
+    ]
     assert counts[0] == counts[1] == counts[2] > 300
 
 
@@ -68,50 +90,79 @@ def test_skadas_form(reviews):
     y, domain = np.r_[reviews.y, reviews.raw_y].astype(int) // 3, np.repeat([1, -2], [400, 900])
     model = CoupledClassifier("coupled", **SMALL)
     expected = clone(model).fit(X[:400], y[:400], X_target=X[400:]).predict(X)
-    np.testing.assert_array_equal(clone(model).fit(X, np.where(domain < 0, -1, y), sample_domain=domain).predict(X), expected)
+    np.testing.assert_array_equal(
+        clone(model).fit(X, np.where(domain < 0, -1, y), sample_domain=domain).predict(X), expected
+    )
     with sklearn.config_context(enable_metadata_routing=True):
-        np.testing.assert_array_equal(make_da_pipeline(model).fit(X, y, sample_domain=domain).predict(X), expected)
+        np.testing.assert_array_equal(
+            make_da_pipeline(model).fit(X, y, sample_domain=domain).predict(X), expected
+        )
 
 
 def test_subspaces_before_any_model(reviews):
     pipeline = make_pipeline(CoupledSubspaces(**SMALL), Ridge(0.01))
     with sklearn.config_context(enable_metadata_routing=True):
         pipeline.fit(reviews.X, reviews.y, X_target=reviews.raw)
-    model = CoupledRegressor("coupled", alpha=0.01, clip=False, **SMALL).fit(reviews.X, reviews.y, X_target=reviews.raw)
-    np.testing.assert_allclose(pipeline.predict(reviews.test), model.predict(reviews.test), atol=1e-4)
+    model = CoupledRegressor("coupled", alpha=0.01, clip=False, **SMALL).fit(
+        reviews.X, reviews.y, X_target=reviews.raw
+    )
+    np.testing.assert_allclose(
+        pipeline.predict(reviews.test), model.predict(reviews.test), atol=1e-4
+    )
     assert pipeline[0].get_feature_names_out()[[0, -1]].tolist() == ["target0", "source9"]
 
 
-@pytest.mark.parametrize("names", [["a", "b", "c"], [-1, 0, 7], [False, True, True], [1.0, 2.0, 2.0]])
+@pytest.mark.parametrize(
+    "names", [["a", "b", "c"], [-1, 0, 7], [False, True, True], [1.0, 2.0, 2.0]]
+)
 def test_labels_of_any_type(names, reviews):
-    y, y_raw = ([names[int(stars > 1) + int(stars > 3)] for stars in of] for of in (reviews.y, reviews.raw_y))
-    model = CoupledClassifier(**SMALL).fit(reviews.X, y, X_target=reviews.raw, y_target=y_raw[:9] + [np.nan] * 891)
+    y, y_raw = (
+        [names[int(stars > 1) + int(stars > 3)] for stars in of]
+        for of in (reviews.y, reviews.raw_y)
+    )
+    model = CoupledClassifier(**SMALL).fit(
+        reviews.X, y, X_target=reviews.raw, y_target=y_raw[:9] + [np.nan] * 891
+    )
     chances = model.predict_proba(reviews.test)
-    assert model.classes_.tolist() == sorted(set(names)) and type(model.classes_.tolist()[0]) is type(names[0])
+    assert model.classes_.tolist() == sorted(set(names)) and type(
+        model.classes_.tolist()[0]
+    ) is type(names[0])
     np.testing.assert_allclose(chances.sum(axis=1), 1)
-    np.testing.assert_array_equal(model.classes_[chances.argmax(axis=1)], model.predict(reviews.test))
+    np.testing.assert_array_equal(
+        model.classes_[chances.argmax(axis=1)], model.predict(reviews.test)
+    )
 
 
 def test_own_vectoriser_views_and_names_keep_the_diagnostics(reviews):
     words = TfidfVectorizer().fit(reviews.X + reviews.raw)
     options = SMALL | {"method": "coupled", "views": lambda names: [name < "m" for name in names]}
-    on_text = CoupledRegressor(vectorizer=TfidfVectorizer(), **options).fit(reviews.X, reviews.y, X_target=reviews.raw)
+    on_text = CoupledRegressor(vectorizer=TfidfVectorizer(), **options).fit(
+        reviews.X, reviews.y, X_target=reviews.raw
+    )
     on_matrix = CoupledRegressor(feature_names=words.get_feature_names_out(), **options)
     on_matrix.fit(words.transform(reviews.X), reviews.y, X_target=words.transform(reviews.raw))
     pd.testing.assert_frame_equal(target_features(on_text), target_features(on_matrix))
-    assert generalization_bound(on_text).exact == pytest.approx(generalization_bound(on_matrix).exact)
+    assert generalization_bound(on_text).exact == pytest.approx(
+        generalization_bound(on_matrix).exact
+    )
 
 
 def test_no_target_is_source_only_and_says_so(reviews):
     with pytest.warns(UserWarning, match="source-only"):
         model = CoupledRegressor().fit(reviews.X, reviews.y)
-    np.testing.assert_array_equal(model.coef_, CoupledRegressor("naive").fit(reviews.X, reviews.y).coef_)
+    np.testing.assert_array_equal(
+        model.coef_, CoupledRegressor("naive").fit(reviews.X, reviews.y).coef_
+    )
     assert "source-only" in model.notes_[0]
 
 
 def test_clipping(fitted):
     text, model = ["great excellent wonderful sturdy sharp"], fitted("refined")
-    assert model.predict(text) == 5 < pickle.loads(pickle.dumps(model)).set_params(clip=False).predict(text)
+    assert (
+        model.predict(text)
+        == 5
+        < pickle.loads(pickle.dumps(model)).set_params(clip=False).predict(text)
+    )
 
 
 def test_empty_and_missing_texts_get_the_intercept(fitted):
@@ -127,15 +178,33 @@ MATRIX = np.eye(4)
 @pytest.mark.parametrize(
     ("model", "X", "y", "arguments", "message"),
     [
-        (CoupledRegressor("coupled"), TEXTS, STARS, {"X_target": ["gute Pfanne"]}, "share no feature"),
+        (
+            CoupledRegressor("coupled"),
+            TEXTS,
+            STARS,
+            {"X_target": ["gute Pfanne"]},
+            "share no feature",
+        ),
         (CoupledRegressor(), ["", " "], [1, 2], {"X_target": TEXTS}, "hold no words"),
         (CoupledRegressor(), TEXTS, STARS[:3], {}, "X has 4 rows but y has 3"),
         (CoupledRegressor(), TEXTS, STARS, {"X_target": TEXTS, "y_target": [1]}, "y_target has 1"),
         (CoupledClassifier(), TEXTS, ["a"] * 4, {}, "only one class"),
         (CoupledClassifier(), TEXTS, ["a", "b", np.nan, "a"], {}, "missing in row 2"),
-        (CoupledClassifier(), TEXTS, list("abab"), {"X_target": TEXTS, "y_target": STARS}, "same kind"),
+        (
+            CoupledClassifier(),
+            TEXTS,
+            list("abab"),
+            {"X_target": TEXTS, "y_target": STARS},
+            "same kind",
+        ),
         (CoupledRegressor(), TEXTS, list("abab"), {}, "use CoupledClassifier"),
-        (CoupledRegressor(), MATRIX, STARS, {"X_target": np.where(MATRIX, np.nan, 0)}, "X_target has NaN"),
+        (
+            CoupledRegressor(),
+            MATRIX,
+            STARS,
+            {"X_target": np.where(MATRIX, np.nan, 0)},
+            "X_target has NaN",
+        ),
         (CoupledRegressor(), MATRIX, STARS, {"X_target": np.eye(5)}, "one vectoriser"),
         (CoupledRegressor(), MATRIX, STARS, {"X_target": TEXTS}, "one form"),
         (CoupledRegressor(), TEXTS, STARS, {"X_target": iter([TEXTS])}, "only once"),
@@ -159,18 +228,32 @@ def test_target_columns_in_another_order_are_refused():
 def test_a_huge_sparse_matrix_is_never_made_dense():
     X = sparse.random_array((400, 1_000_000), density=2e-5, format="csr", rng=0)
     X = sparse.hstack([np.ones((400, 2)), X], format="csr")
-    model = CoupledRegressor("coupled", n_components=4, n_pivots=20).fit(X[:200], np.arange(200), X_target=X[200:])
+    model = CoupledRegressor("coupled", n_components=4, n_pivots=20).fit(
+        X[:200], np.arange(200), X_target=X[200:]
+    )
     assert model.coef_.shape == (1_000_002,)
 
 
-texts = st.lists(st.lists(st.sampled_from("a b c d e f".split()), max_size=6).map(" ".join), min_size=1, max_size=25)
+texts = st.lists(
+    st.lists(st.sampled_from("a b c d e f".split()), max_size=6).map(" ".join),
+    min_size=1,
+    max_size=25,
+)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:The target shares")
-@given(texts, texts, st.sampled_from(list(METHODS)), st.sampled_from([CoupledRegressor, CoupledClassifier]), st.randoms())
+@given(
+    texts,
+    texts,
+    st.sampled_from(list(METHODS)),
+    st.sampled_from([CoupledRegressor, CoupledClassifier]),
+    st.randoms(),
+)
 def test_tiny_inputs_give_finite_weights_or_a_clear_error(X, raw, method, estimator, rng):
     try:
-        model = estimator(method, random_state=0).fit(X, [rng.randrange(3) for _ in X], X_target=raw)
+        model = estimator(method, random_state=0).fit(
+            X, [rng.randrange(3) for _ in X], X_target=raw
+        )
     except InputError:
         return
     assert np.isfinite(model.coef_).all() and np.isfinite(model.intercept_).all()

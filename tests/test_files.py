@@ -79,42 +79,78 @@ def test_one_table_saved_many_ways(name, tmp_path):
     SAVED[name](tmp_path / name) if callable(SAVED[name]) else written(tmp_path, SAVED[name], name)
     data = read(tmp_path / name)
     assert data.task == "regression"
-    assert list(zip(data.ids, data.texts, data.labels, strict=True)) == [(i, text, float(y)) for i, text, y in ROWS]
+    assert list(zip(data.ids, data.texts, data.labels, strict=True)) == [
+        (i, text, float(y)) for i, text, y in ROWS
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "texts"),
     [
-        ("a.txt", "Good, really\n\n\"Bad\" pan\n\n", ["Good, really", "", '"Bad" pan']),
+        ("a.txt", 'Good, really\n\n"Bad" pan\n\n', ["Good, really", "", '"Bad" pan']),
         ("a.csv", 'text\nGood, really\n\n""\nBad pan\n', ["Good, really", "", "Bad pan"]),
-        ("a.csv", "This is a good pan.\nThis is a bad pan.\n", ["This is a good pan.", "This is a bad pan."]),
+        (
+            "a.csv",
+            "This is a good pan.\nThis is a bad pan.\n",
+            ["This is a good pan.", "This is a bad pan."],
+        ),
         ("a.csv", "a good pan here,5\na bad pan here,1\n", ["a good pan here", "a bad pan here"]),
-        ("a.tsv", 'text\tid\n"Good" pan\t1\n"Bad pan\t2\nOK\t3\n', ['"Good" pan', '"Bad pan', "OK"]),
+        (
+            "a.tsv",
+            'text\tid\n"Good" pan\t1\n"Bad pan\t2\nOK\t3\n',
+            ['"Good" pan', '"Bad pan', "OK"],
+        ),
         ("a.csv", "id,text\n1,good\n2,\n3,bad\n", ["good", "", "bad"]),
-        ("a.csv", "order_id,words\nab cd ef gh ij kl,很好吃啊\nab cd ef gh ij km,不好吃啊\n", ["很好吃啊", "不好吃啊"]),
-        ("a.csv", "review,notes\npositive,a very good pan\nnegative,a very bad pan\n", ["a very good pan", "a very bad pan"]),
+        (
+            "a.csv",
+            "order_id,words\nab cd ef gh ij kl,很好吃啊\nab cd ef gh ij km,不好吃啊\n",
+            ["很好吃啊", "不好吃啊"],
+        ),
+        (
+            "a.csv",
+            "review,notes\npositive,a very good pan\nnegative,a very bad pan\n",
+            ["a very good pan", "a very bad pan"],
+        ),
     ],
 )
 def test_finding_the_texts(name, content, texts, tmp_path):
-    assert [record.text for record in select(open_tables(written(tmp_path, content, name))[0])] == texts
+    assert [
+        record.text for record in select(open_tables(written(tmp_path, content, name))[0])
+    ] == texts
 
 
 def test_named_columns_make_a_txt_a_table_and_are_joined(tmp_path):
     path = written(tmp_path, "Head Line;rest;mark\nGood;a fine pan;a\nBad;a poor pan;b\n", "a.txt")
     data = read(path, text_column=["headline", "rest"], label_column="Mark")
-    assert (data.texts, data.labels, data.target) == (["Good\na fine pan", "Bad\na poor pan"], ["a", "b"], data.texts)
+    assert (data.texts, data.labels, data.target) == (
+        ["Good\na fine pan", "Bad\na poor pan"],
+        ["a", "b"],
+        data.texts,
+    )
 
 
 def test_a_plain_target_beside_a_source_with_named_columns(tmp_path):
-    job = Job(written(tmp_path, CLEAN), written(tmp_path, "Good, really\nBad\n", "a.txt"), "review", "stars")
+    job = Job(
+        written(tmp_path, CLEAN),
+        written(tmp_path, "Good, really\nBad\n", "a.txt"),
+        "review",
+        "stars",
+    )
     assert read_dataset(job).target == ["Good, really", "Bad"]
 
 
 def test_sources_are_pooled_and_class_names_are_matched(tmp_path):
     first = written(tmp_path, "text,label\na b,Very good\nc d,bad\ne f,Very good\n")
-    second = written(tmp_path, '{"Text": "g h", "Label": " very  GOOD"}\n{"Text": "i j", "Label": null}', "b.jsonl")
+    second = written(
+        tmp_path,
+        '{"Text": "g h", "Label": " very  GOOD"}\n{"Text": "i j", "Label": null}',
+        "b.jsonl",
+    )
     data = read_dataset(Job([first, second], first))
-    assert (data.labels, data.source_raw) == (["Very good", "bad", "Very good", "Very good"], ["i j"])
+    assert (data.labels, data.source_raw) == (
+        ["Very good", "bad", "Very good", "Very good"],
+        ["i j"],
+    )
 
 
 def test_folders_of_documents_and_of_shards(tmp_path):
@@ -123,7 +159,11 @@ def test_folders_of_documents_and_of_shards(tmp_path):
         written(tmp_path / "documents" / label, f"A {label}\npan", "1.txt")
         written(tmp_path, f"a {label} pan\n" * 30, f"{label}.txt")
     data = read(tmp_path / "documents")
-    assert (data.texts, data.labels, data.ids) == (["A bad\npan", "A good\npan"], ["bad", "good"], ["bad/1.txt", "good/1.txt"])
+    assert (data.texts, data.labels, data.ids) == (
+        ["A bad\npan", "A good\npan"],
+        ["bad", "good"],
+        ["bad/1.txt", "good/1.txt"],
+    )
     for path in list((tmp_path / "documents").rglob("*.txt")):
         path.unlink()
     assert [len(list(table.rows())) for table in open_tables(tmp_path)] == [30, 30]
@@ -136,8 +176,16 @@ def review(text, stars):
 @pytest.mark.parametrize(
     ("content", "form", "first"),
     [
-        (review("Good &amp; \x1afine", 5) + review("Bad", 1) + review("Poor", 2), "words", "Good & \x1afine"),
-        ("good:2 so_good:1 #label#:5.0\nbad:1 #label#:1.0\npoor:1 #label#:2.0\n", "counts", "good:2 so_good:1"),
+        (
+            review("Good &amp; \x1afine", 5) + review("Bad", 1) + review("Poor", 2),
+            "words",
+            "Good & \x1afine",
+        ),
+        (
+            "good:2 so_good:1 #label#:5.0\nbad:1 #label#:1.0\npoor:1 #label#:2.0\n",
+            "counts",
+            "good:2 so_good:1",
+        ),
         ("# made by hand\n5 qid:1 1:0.5 7:-2 # note\n1 2:1\n2 3:1e-3\n", "values", "1:0.5 7:-2"),
     ],
 )
@@ -149,13 +197,21 @@ def test_the_data_sets_own_forms_and_svmlight(content, form, first, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "text,stars\na b,1\nc d,five\ne f,2\ng h,4\n", "row 3: the label 'five' is not a number"),
+        (
+            "a.csv",
+            "text,stars\na b,1\nc d,five\ne f,2\ng h,4\n",
+            "row 3: the label 'five' is not a number",
+        ),
         ("a.csv", "text,stars\na b,1\nc d,N/A\ne f,5\n", "row 3: the label 'N/A'"),
         ("a.csv", 'text,score\na b,"1,250"\nc d,3\ne f,7\n', "thousands or decimals"),
         ("a.csv", "text,stars\na b,1\nc, d,2\ne f,3\n", "row 3: there are 3 cells"),
         ("a.csv", 'text,stars\na b,1\n"c d,2\ne f,3\n', "row 3: a quotation mark"),
         ("a.csv", "pros,cons,stars\na b c,d e f,1\ng h i,j k l,2\n", "which column is the text"),
-        ("a.csv", "id,label\nab cd ef,very good indeed\ngh ij kl,very bad indeed\n", "which column is the text"),
+        (
+            "a.csv",
+            "id,label\nab cd ef,very good indeed\ngh ij kl,very bad indeed\n",
+            "which column is the text",
+        ),
         ("a.csv", "text,rating,category\na b,1,x\nc d,2,y\n", "which column is the label"),
         ("a.csv", "text,text,stars\na b,c d,1\ne f,g h,2\n", "two columns named"),
         ("a.csv", "\n\n", "is empty"),
@@ -213,10 +269,15 @@ cells = st.text("ab é好,;\t|\"'\n=+-@1", max_size=12)
 def test_any_texts_come_back(tmp_path_factory, texts, delimiter):
     rows = [["id", "text"], *enumerate(texts)]
     path = written(tmp_path_factory.mktemp("table"), delimited(rows, delimiter))
-    assert [record.text for record in select(open_tables(path)[0])] == [text.strip() for text in texts]
+    assert [record.text for record in select(open_tables(path)[0])] == [
+        text.strip() for text in texts
+    ]
 
 
-@given(st.text("<>/review_tx\n:#label 1.-", max_size=60), st.sampled_from(["a.csv", "a.txt", "a.jsonl", "a.review"]))
+@given(
+    st.text("<>/review_tx\n:#label 1.-", max_size=60),
+    st.sampled_from(["a.csv", "a.txt", "a.jsonl", "a.review"]),
+)
 def test_any_file_is_read_or_refused_clearly(tmp_path_factory, content, name):
     try:
         table = open_tables(written(tmp_path_factory.mktemp("file"), content, name))[0]
@@ -228,7 +289,9 @@ def test_any_file_is_read_or_refused_clearly(tmp_path_factory, content, name):
 @given(st.dictionaries(st.integers(0, 99), st.floats(-9, 9)), st.integers(-3, 3))
 def test_svmlight_round_trip(values, label):
     text = " ".join(f"{index}:{value}" for index, value in values.items())
-    assert list(reviews.parse_pairs([f"{label} {text}"], "", "values")) == [{"text": text, "label": str(label)}]
+    assert list(reviews.parse_pairs([f"{label} {text}"], "", "values")) == [
+        {"text": text, "label": str(label)}
+    ]
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
@@ -242,4 +305,10 @@ def test_cells_are_never_formulas_and_come_back(cell):
 
 
 def test_numbers_and_ids_are_not_guarded():
-    assert to_csv(pd.DataFrame({"=a": ["-5", "007", "@x", "-1+2"]})).split() == ["'=a", "-5", "007", "'@x", "'-1+2"]
+    assert to_csv(pd.DataFrame({"=a": ["-5", "007", "@x", "-1+2"]})).split() == [
+        "'=a",
+        "-5",
+        "007",
+        "'@x",
+        "'-1+2",
+    ]

@@ -55,44 +55,63 @@ def test_weights_are_equation_1s(method, alpha):
     second = source @ (np.eye(D) - P_st) @ Pi_s * (method == "coupled")
     oracle = Ridge(alpha or 1e-10, solver="svd").fit(np.hstack([source @ Pi_t, second]), y)
 
-    model = small(CoupledRegressor, method=method, alpha=alpha, clip=False).fit(source, y, X_target=target)
+    model = small(CoupledRegressor, method=method, alpha=alpha, clip=False).fit(
+        source, y, X_target=target
+    )
     np.testing.assert_allclose(model.coef_, Pi_t @ oracle.coef_[:D], atol=1e-5)
     on_source = oracle.predict(np.hstack([source @ Pi_t, second]))
     np.testing.assert_allclose(model.predict(source, domain="source"), on_source, atol=1e-5)
-    np.testing.assert_allclose(model.predict(source), source @ model.coef_ + oracle.intercept_, atol=1e-5)
+    np.testing.assert_allclose(
+        model.predict(source), source @ model.coef_ + oracle.intercept_, atol=1e-5
+    )
 
 
 def test_labelled_target_rows_simply_join():
     source, y, target = domains(1)
     y_target = np.where(np.arange(150) < 40, y[::-1], np.nan)
     subspaces = small(CoupledSubspaces)
-    design = np.vstack([subspaces.fit_transform(source, X_target=target), subspaces.transform(target[:40])])
+    design = np.vstack(
+        [subspaces.fit_transform(source, X_target=target), subspaces.transform(target[:40])]
+    )
     oracle = Ridge(0.1).fit(design, np.r_[y, y_target[:40]])
     model = small(CoupledRegressor, method="coupled", alpha=0.1, clip=False)
     model.fit(source, y, X_target=target, y_target=y_target)
-    np.testing.assert_allclose(model.predict(target), oracle.predict(subspaces.transform(target)), atol=1e-8)
+    np.testing.assert_allclose(
+        model.predict(target), oracle.predict(subspaces.transform(target)), atol=1e-8
+    )
 
 
 def test_correspondence_cuts_one_pooled_projection():
     source, y, target = domains(2)
     pooled = figure_2(np.vstack([source, target]), source.any(axis=0) & target.any(axis=0))
     cut = pooled * target.any(axis=0)[:, None]
-    basis = small(CoupledRegressor, method="correspondence").fit(source, y, X_target=target).target_basis_
+    basis = (
+        small(CoupledRegressor, method="correspondence")
+        .fit(source, y, X_target=target)
+        .target_basis_
+    )
     np.testing.assert_allclose(basis @ basis.T, cut @ np.linalg.pinv(cut, 1e-8), atol=1e-7)
 
 
-@pytest.mark.parametrize(("method", "columns"), [("naive", slice(None)), ("shared_only", slice(15, None))])
+@pytest.mark.parametrize(
+    ("method", "columns"), [("naive", slice(None)), ("shared_only", slice(15, None))]
+)
 def test_source_only_methods_are_ridge(method, columns):
     source, y, target = domains(3)
     model = CoupledRegressor(method, alpha=0.5).fit(source, y, X_target=target)
-    np.testing.assert_allclose(model.coef_[columns], Ridge(0.5).fit(source[:, columns], y).coef_, atol=1e-8)
+    np.testing.assert_allclose(
+        model.coef_[columns], Ridge(0.5).fit(source[:, columns], y).coef_, atol=1e-8
+    )
     assert np.count_nonzero(model.coef_) == np.count_nonzero(model.coef_[columns][:-15])
 
 
 def test_reweighting_favours_rows_like_the_target():
     rng = np.random.default_rng(0)
     source, target = rng.normal(0, 1, (2000, 1)), rng.normal(1, 0.7, (2000, 1))
-    fits = [CoupledRegressor(m, alpha=0).fit(source, source[:, 0] ** 2, X_target=target) for m in ("naive", "reweighted")]
+    fits = [
+        CoupledRegressor(m, alpha=0).fit(source, source[:, 0] ** 2, X_target=target)
+        for m in ("naive", "reweighted")
+    ]
     assert abs(fits[0].coef_[0]) < 0.3 < 1 < fits[1].coef_[0]
 
 
@@ -100,13 +119,19 @@ def test_batch_size_does_not_matter(monkeypatch):
     source, _, target = domains(4)
     whole = small(CoupledSubspaces).fit_transform(source, X_target=target)
     monkeypatch.setattr(batches, "BATCH_ROWS", 7)
-    np.testing.assert_allclose(small(CoupledSubspaces).fit_transform(source, X_target=target), whole, atol=1e-9)
+    np.testing.assert_allclose(
+        small(CoupledSubspaces).fit_transform(source, X_target=target), whole, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("projection", [TruncatedSVD(4, algorithm="arpack"), PCA(4)])
 def test_own_projection(projection):
     source, y, target = domains(5)
-    basis = CoupledRegressor("coupled", projection=projection).fit(source, y, X_target=target).target_basis_
+    basis = (
+        CoupledRegressor("coupled", projection=projection)
+        .fit(source, y, X_target=target)
+        .target_basis_
+    )
     components = projection.fit(target).components_
     np.testing.assert_allclose(basis @ basis.T, components.T @ components, atol=1e-8)
 

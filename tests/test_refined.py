@@ -19,8 +19,13 @@ def test_beats_the_papers_method_without_a_note(fitted, reviews):
 
 
 def test_probabilities_beat_source_onlys(reviews):
-    models = [CoupledClassifier(m, **SMALL).fit(reviews.X, reviews.y > 3, X_target=reviews.raw) for m in ("refined", "naive")]
-    ours, theirs = (log_loss(reviews.test_y > 3, model.predict_proba(reviews.test)) for model in models)
+    models = [
+        CoupledClassifier(m, **SMALL).fit(reviews.X, reviews.y > 3, X_target=reviews.raw)
+        for m in ("refined", "naive")
+    ]
+    ours, theirs = (
+        log_loss(reviews.test_y > 3, model.predict_proba(reviews.test)) for model in models
+    )
     assert ours < 0.8 * theirs
 
 
@@ -28,10 +33,17 @@ def test_probabilities_beat_source_onlys(reviews):
 def test_useless_raw_text_leans_back_and_says_so(harm, fitted, reviews):
     words = " ".join(reviews.raw).split()
     shuffled = np.random.default_rng(0).permutation(words)
-    raw = {"few": reviews.raw[:8], "short": words[:900], "foreign": [" ".join(part) for part in np.array_split(shuffled, 900)]}
+    raw = {
+        "few": reviews.raw[:8],
+        "short": words[:900],
+        "foreign": [" ".join(part) for part in np.array_split(shuffled, 900)],
+    }
     model = CoupledRegressor(**SMALL).fit(reviews.X, reviews.y, X_target=raw[harm])
     assert model.trust_ == 0 and "source-only" in model.notes_[0]
-    assert accuracy(model, reviews.test, reviews.test_y) > accuracy(fitted("naive"), reviews.test, reviews.test_y) - 0.03
+    assert (
+        accuracy(model, reviews.test, reviews.test_y)
+        > accuracy(fitted("naive"), reviews.test, reviews.test_y) - 0.03
+    )
 
 
 def test_no_overlap_is_source_only(reviews):
@@ -50,23 +62,39 @@ def test_follows_a_skewed_target(reviews):
 
 
 def test_target_labels_help(fitted, reviews):
-    model = CoupledRegressor(**SMALL).fit(reviews.X, reviews.y, X_target=reviews.raw, y_target=reviews.raw_y)
-    assert model.score(reviews.test, reviews.test_y) > fitted("refined").score(reviews.test, reviews.test_y)
+    model = CoupledRegressor(**SMALL).fit(
+        reviews.X, reviews.y, X_target=reviews.raw, y_target=reviews.raw_y
+    )
+    assert model.score(reviews.test, reviews.test_y) > fitted("refined").score(
+        reviews.test, reviews.test_y
+    )
 
 
 def test_repeated_raw_texts_count_once(fitted, reviews):
-    model = CoupledRegressor(**SMALL).fit(reviews.X, reviews.y, X_target=reviews.raw + reviews.raw[:3] * 200)
+    model = CoupledRegressor(**SMALL).fit(
+        reviews.X, reviews.y, X_target=reviews.raw + reviews.raw[:3] * 200
+    )
     np.testing.assert_allclose(model.coef_, fitted("refined").coef_, atol=1e-6)
 
 
 def test_class_shifts_give_the_mix():
-    logits, mix = np.random.default_rng(0).standard_normal((500, 4)), np.array([0.6, 0.2, 0.15, 0.05])
-    np.testing.assert_allclose(Softmax()(logits + class_shifts(logits, mix)).mean(axis=0), mix, atol=1e-3)
+    logits, mix = (
+        np.random.default_rng(0).standard_normal((500, 4)),
+        np.array([0.6, 0.2, 0.15, 0.05]),
+    )
+    np.testing.assert_allclose(
+        Softmax()(logits + class_shifts(logits, mix)).mean(axis=0), mix, atol=1e-3
+    )
 
 
 def test_real_reviews(corpora):
-    estimators = {method: CoupledRegressor(method, random_state=0) for method in ("naive", "coupled", "refined")}
-    scores = compare(estimators, [("amazon:books", "amazon:kitchen")], n_draws=1, n_train=None, n_test=None)
+    estimators = {
+        method: CoupledRegressor(method, random_state=0)
+        for method in ("naive", "coupled", "refined")
+    }
+    scores = compare(
+        estimators, [("amazon:books", "amazon:kitchen")], n_draws=1, n_train=None, n_test=None
+    )
     naive, papers, ours = scores["accuracy"]
     assert naive + 0.03 < papers < 0.85 < ours
 

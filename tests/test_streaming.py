@@ -16,7 +16,9 @@ from coupled.features import vocabulary
 
 
 def refit(fitted, reviews, X_target, **options):
-    return clone(fitted("refined")).set_params(**options).fit(reviews.X, reviews.y, X_target=X_target)
+    return (
+        clone(fitted("refined")).set_params(**options).fit(reviews.X, reviews.y, X_target=X_target)
+    )
 
 
 def assert_same(model, fitted):
@@ -33,7 +35,11 @@ def test_streams_match_memory(form, fitted, reviews, tmp_path, monkeypatch):
     pd.DataFrame({"a": reviews.raw[::-1], "b": reviews.raw}).to_csv(tmp_path / "raw.csv")
     if form == "uncached":
         monkeypatch.setattr(vocabulary, "_CACHED_ENTRIES", 1)
-    given = {"file": str(tmp_path / "raw.txt"), "shards": tmp_path / "shards", "column": TextFiles(tmp_path / "raw.csv", "b")}
+    given = {
+        "file": str(tmp_path / "raw.txt"),
+        "shards": tmp_path / "shards",
+        "column": TextFiles(tmp_path / "raw.csv", "b"),
+    }
     assert_same(refit(fitted, reviews, given.get(form, parts), n_jobs=2), fitted)
 
 
@@ -55,7 +61,9 @@ def test_the_sample_is_bounded_and_even(monkeypatch):
 
 def test_a_study_streams_further_raw_text(pair_files, reviews, tmp_path):
     (tmp_path / "more.txt").write_text("\n".join(f"{text} toaster" for text in reviews.test))
-    census = run_study(tmp_path / "study", target_text=tmp_path / "more.txt", **pair_files).model.census_
+    census = run_study(
+        tmp_path / "study", target_text=tmp_path / "more.txt", **pair_files
+    ).model.census_
     assert census.target[census.names == "toaster"] == 300
 
 
@@ -78,7 +86,10 @@ def test_a_dask_cluster_gives_the_same_model(dies, fitted, reviews, monkeypatch,
 
     monkeypatch.setattr(batches, "BATCH_ROWS", 200)
     local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster) as client,
+    ):
         client.run(sabotage)
         with joblib.parallel_config(backend="dask"):
             model = refit(fitted, reviews, reviews.raw, n_jobs=2)

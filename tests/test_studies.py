@@ -37,7 +37,11 @@ def test_run_then_predict(command, pair_files, tmp_path, reviews):
     assert "The task is regression" in result.err and "not scored" in result.out
     predictions = table(tmp_path / "study/predictions.csv")
     assert predictions["id"][7] == "007" and predictions["text"].tolist() == reviews.raw
-    np.testing.assert_allclose(predictions["prediction"].astype(float), load(tmp_path / "study/model.npz").predict(reviews.raw), rtol=1e-5)
+    np.testing.assert_allclose(
+        predictions["prediction"].astype(float),
+        load(tmp_path / "study/model.npz").predict(reviews.raw),
+        rtol=1e-5,
+    )
     again = table(io.StringIO(command("predict", tmp_path / "study", pair_files["target"]).out))
     pd.testing.assert_frame_equal(again, predictions.drop(columns="source_only"))
 
@@ -55,7 +59,9 @@ def test_held_out_labels_cannot_change_a_fit(pair_files, tmp_path, reviews):
 
 
 def test_a_named_targets_labels_only_score_unless_asked(tmp_path):
-    counts = [run_study(tmp_path / str(n), n_pivots=50, target_labels=n).facts["counts"] for n in (0, 100)]
+    counts = [
+        run_study(tmp_path / str(n), n_pivots=50, target_labels=n).facts["counts"] for n in (0, 100)
+    ]
     assert [(c["labelled target"], c["scored"]) for c in counts] == [(0, 600), (100, 500)]
 
 
@@ -68,7 +74,9 @@ def test_repeats_cannot_leak_into_a_score(pair_files, tmp_path, reviews):
     assert study.facts["counts"]["scored"] == uses[:200].count("check")
 
 
-def test_a_report_on_classes_is_offline_and_keeps_text_as_text(command, pair_files, tmp_path, reviews):
+def test_a_report_on_classes_is_offline_and_keeps_text_as_text(
+    command, pair_files, tmp_path, reviews
+):
     names = np.array([HOSTILE, "=1+1", "", "*so* so", "null"])
     source = table(pair_files["source"]).assign(stars=names[reviews.y.astype(int) - 1])
     source.to_csv(pair_files["source"], index=False)
@@ -76,7 +84,9 @@ def test_a_report_on_classes_is_offline_and_keeps_text_as_text(command, pair_fil
     assert command("run", out=tmp_path / "study", **pair_files).code == 0
     report, study = (tmp_path / "study/report.html").read_text(), Study.open(tmp_path / "study")
     assert "<img src=x" not in report and "macro-F1" in report and "Confusions" in report
-    assert not re.search(r'(src|href)="(?!data:)', re.sub(r"<script.*?</script>", "", report, flags=re.S))
+    assert not re.search(
+        r'(src|href)="(?!data:)', re.sub(r"<script.*?</script>", "", report, flags=re.S)
+    )
     assert not any(text[:60].lower() in report.lower() for text in reviews.raw)
     assert str(tmp_path) not in report + (tmp_path / "study/report.ipynb").read_text()
     assert set(study.tables["confusions"]["label"]) == set(names) - {""}
@@ -87,7 +97,10 @@ def test_a_report_on_classes_is_offline_and_keeps_text_as_text(command, pair_fil
 @pytest.mark.parametrize("method", ["coupled", "correspondence", "naive", "reweighted"])
 def test_every_chart_is_valid_or_absent(method, pair_files, tmp_path):
     study = run_study(tmp_path / "study", method=method, **pair_files)
-    drawn = {name: getattr(charts, name)(study, *["sturdy"] * (name == "coupling_bars")) for name in charts.__all__}
+    drawn = {
+        name: getattr(charts, name)(study, *["sturdy"] * (name == "coupling_bars"))
+        for name in charts.__all__
+    }
     assert all(chart.to_dict(validate=True) for chart in drawn.values() if chart)
     assert (drawn["eigenvalues"] is None) == (method in ("naive", "reweighted"))
     assert all(tell(study) for tell in (narrative.subspaces, narrative.bound, narrative.features))
@@ -99,7 +112,12 @@ def test_tagging_study(command, tmp_path):
     assert "error on unseen words" in report and "does not cover a CRF" in report
     sentences, tags = read_tagged(tmp_path / "study/predictions.conllu")
     (tmp_path / "raw.txt").write_text("\n".join(map(" ".join, sentences)))
-    assert command("predict", tmp_path / "study", tmp_path / "raw.txt", out=tmp_path / "out.conllu").code == 0
+    assert (
+        command(
+            "predict", tmp_path / "study", tmp_path / "raw.txt", out=tmp_path / "out.conllu"
+        ).code
+        == 0
+    )
     assert read_tagged(tmp_path / "out.conllu") == (sentences, tags)
 
 
@@ -117,7 +135,9 @@ def test_entered_and_typed_labels_survive_reruns_and_join_the_fit(pair_files, tm
         assert study.facts["bound"]["exact"] < first.facts["bound"]["exact"]
     assert (out / "notes.txt").read_text() == "mine"
 
-    (tmp_path / "download.csv").write_text(entered.as_target_file(entered.applied(out, first.data)), newline="")
+    (tmp_path / "download.csv").write_text(
+        entered.as_target_file(entered.applied(out, first.data)), newline=""
+    )
     other = run_study(tmp_path / "other", **pair_files | {"target": tmp_path / "download.csv"})
     np.testing.assert_array_equal(other.model.coef_, study.model.coef_)
     assert other.data.ids == first.data.ids
@@ -131,9 +151,14 @@ def test_an_export_holds_no_text_and_no_rare_word(pair_files, tmp_path, reviews)
     export = export_study(study, tmp_path / "export")
     assert "zebediah" in study.model.census_.names and "zebediah" not in export.model.census_.names
     held = b"".join(path.read_bytes() for path in export.folder.rglob("*.*"))
-    assert not any(secret.encode() in held for secret in ("zebediah", str(tmp_path), reviews.raw[5]))
+    assert not any(
+        secret.encode() in held for secret in ("zebediah", str(tmp_path), reviews.raw[5])
+    )
     assert export.data is None and export.model.target_basis_.size == 0
-    assert np.corrcoef(export.model.predict(reviews.test), study.model.predict(reviews.test))[0, 1] > 0.99
+    assert (
+        np.corrcoef(export.model.predict(reviews.test), study.model.predict(reviews.test))[0, 1]
+        > 0.99
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,13 +192,17 @@ def test_the_notebook_has_a_parameter_for_each_setting():
     ],
 )
 def test_imports_are_lazy(program, heavy):
-    listing = subprocess.check_output([sys.executable, "-c", f"{program}; import sys, json; print(json.dumps([*sys.modules]))"])
+    listing = subprocess.check_output(
+        [sys.executable, "-c", f"{program}; import sys, json; print(json.dumps([*sys.modules]))"]
+    )
     assert not set(heavy) & set(json.loads(listing))
 
 
 def test_macro_f1_is_scikit_learns():
     truth, guess = np.random.default_rng(0).choice(list("abcd"), (2, 50))
-    assert score(truth, guess, None)["macro-F1"] == pytest.approx(f1_score(truth, guess, average="macro"))
+    assert score(truth, guess, None)["macro-F1"] == pytest.approx(
+        f1_score(truth, guess, average="macro")
+    )
 
 
 def test_paired_interval_is_near_the_t_interval():

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from coupled import CoupledRegressor, InputError, generalization_bound, suggest_labels, transfer_check
+from coupled import (
+    CoupledRegressor,
+    InputError,
+    generalization_bound,
+    suggest_labels,
+    transfer_check,
+)
 from coupled.diagnostics.theorems import bound_at
 from coupled.experiments import planted
 from coupled.experiments.planted import Known, Planted
@@ -16,7 +22,10 @@ def fit(world, n=200, noise=1.0, **arguments):
 
 def designs(world, X, X_target):
     ones = [np.ones((len(rows), 1)) for rows in (X, X_target)]
-    return [np.hstack([r @ world.target_basis, r @ world.source_basis, one]) for r, one in zip((X, X_target), ones, strict=True)]
+    return [
+        np.hstack([r @ world.target_basis, r @ world.source_basis, one])
+        for r, one in zip((X, X_target), ones, strict=True)
+    ]
 
 
 def test_figure_3_gives_the_unseen_word_its_true_weight():
@@ -48,7 +57,9 @@ def test_a_hidden_direction_fails_theorem_4_in_any_basis_and_makes_the_bound_inf
     assert (model.target_basis_[8:16] ** 2).sum(axis=0).min() > 0.05
     assert not check.holds and "miss 1 of the 4" in check.summary
     assert world.regret(model, X_target) > 0.5
-    assert bound.paper == bound.exact == np.inf and bound.untaught == 1 and bound.eigenvalues[0] == 0
+    assert (
+        bound.paper == bound.exact == np.inf and bound.untaught == 1 and bound.eigenvalues[0] == 0
+    )
     assert 0 < bound.paper_finite < 1 and 0 < bound.exact_finite < 1
 
 
@@ -76,14 +87,18 @@ def test_exact_matches_simulated_regret_where_the_printed_bound_falls_short():
 
 
 def test_noise_variance_is_estimated():
-    assert generalization_bound(fit(Planted(), 3000, noise=2)[0]).noise_variance == pytest.approx(4, rel=0.1)
+    assert generalization_bound(fit(Planted(), 3000, noise=2)[0]).noise_variance == pytest.approx(
+        4, rel=0.1
+    )
 
 
 def test_figures_do_not_depend_on_the_features_units():
     world = Planted(0.5)
     model, X, X_target = fit(world)
     scaled = world.estimator().fit(X * 1e7, X @ world.beta, X_target=X_target * 1e7)
-    assert generalization_bound(scaled, 1).exact == pytest.approx(generalization_bound(model, 1).exact)
+    assert generalization_bound(scaled, 1).exact == pytest.approx(
+        generalization_bound(model, 1).exact
+    )
 
 
 def test_advice_is_greedy_on_the_penalised_trace():
@@ -93,7 +108,11 @@ def test_advice_is_greedy_on_the_penalised_trace():
     F, T = designs(world, X, pool)
     gram, expected = F.T @ F + np.diag([0.5] * 8 + [0]), []
     for _ in range(8):
-        traces = {i: np.trace(T.T @ T @ np.linalg.inv(gram + np.outer(f, f))) for i, f in enumerate(T) if i not in expected}
+        traces = {
+            i: np.trace(T.T @ T @ np.linalg.inv(gram + np.outer(f, f)))
+            for i, f in enumerate(T)
+            if i not in expected
+        }
         expected.append(min(traces, key=traces.get))
         gram += np.outer(T[expected[-1]], T[expected[-1]])
     assert suggest_labels(model, pool, 8).tolist() == expected
@@ -106,7 +125,9 @@ def test_advice_passes_over_repeats_and_empty_texts(fitted, reviews):
 
 def test_dense_embeddings_have_no_novel_feature():
     X = np.random.default_rng(0).standard_normal((50, 6))
-    model = CoupledRegressor("coupled", projection=Known(np.eye(6)[:2])).fit(X, X[:, 0], X_target=X + 1)
+    model = CoupledRegressor("coupled", projection=Known(np.eye(6)[:2])).fit(
+        X, X[:, 0], X_target=X + 1
+    )
     assert "No feature is novel" in transfer_check(model).summary
 
 

@@ -11,14 +11,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from coupled import CoupledClassifier, CoupledRegressor, InputError, couplings, novel_weight_share, target_features
+from coupled import (
+    CoupledClassifier,
+    CoupledRegressor,
+    InputError,
+    couplings,
+    novel_weight_share,
+    target_features,
+)
 from coupled.data.demo import SHARED, planted_words
 from coupled.diagnostics.texts import word_parts
 from coupled.features.ngrams import TOKEN, count_ngrams, tokenise
 
 
 def plain_ngrams(text):
-    words = regex.findall(TOKEN, unicodedata.normalize("NFKC", text).lower().replace("’", "'"), regex.V1)
+    words = regex.findall(
+        TOKEN, unicodedata.normalize("NFKC", text).lower().replace("’", "'"), regex.V1
+    )
     return words + [" ".join(pair) for pair in pairwise(words)]
 
 
@@ -26,23 +35,33 @@ def plain_ngrams(text):
 def test_counts_match_a_plain_reference(texts):
     names, matrix, _ = count_ngrams(texts)
     for text, row in zip(texts, matrix.toarray(), strict=True):
-        assert {name: n for name, n in zip(names, row, strict=True) if n} == Counter(plain_ngrams(text))
+        assert {name: n for name, n in zip(names, row, strict=True) if n} == Counter(
+            plain_ngrams(text)
+        )
 
 
 def test_any_script():
     texts = ["很好吃", "यह किताब", "Cafe\u0301 CAFÉ don’t"]
-    assert tokenise(texts).to_list() == [["很", "好", "吃"], ["यह", "किताब"], ["café", "café", "don't"]]
+    assert tokenise(texts).to_list() == [
+        ["很", "好", "吃"],
+        ["यह", "किताब"],
+        ["café", "café", "don't"],
+    ]
 
 
 def test_features_are_sublinear_tfidf_over_both_domains(fitted, reviews):
-    oracle = TfidfVectorizer(analyzer=plain_ngrams, sublinear_tf=True, min_df=2).fit(reviews.X + reviews.raw)
+    oracle = TfidfVectorizer(analyzer=plain_ngrams, sublinear_tf=True, min_df=2).fit(
+        reviews.X + reviews.raw
+    )
     model = fitted("coupled")
     assert model.get_feature_names_out().tolist() == oracle.get_feature_names_out().tolist()
     assert abs(model.vectorise(reviews.test) - oracle.transform(reviews.test)).max() < 1e-6
 
 
 def test_novel_words_keep_their_share_of_the_cap(reviews):
-    model = CoupledRegressor("naive", max_features=200).fit(reviews.X, reviews.y, X_target=reviews.raw[:40])
+    model = CoupledRegressor("naive", max_features=200).fit(
+        reviews.X, reviews.y, X_target=reviews.raw[:40]
+    )
     assert len(model.coef_) == 200 and model.census_.novel.sum() > 30
 
 
@@ -54,16 +73,27 @@ def test_planted_words_get_their_sign(method, fitted):
 
 
 def test_novel_share_is_section_5_4s_ratio(fitted, reviews):
-    model, in_source = fitted("coupled"), {name for text in reviews.X for name in plain_ngrams(text)}
+    model, in_source = (
+        fitted("coupled"),
+        {name for text in reviews.X for name in plain_ngrams(text)},
+    )
     novel = np.array([name not in in_source for name in model.get_feature_names_out()])
-    assert novel_weight_share(model) == pytest.approx(np.sum(model.coef_[novel] ** 2) / np.sum(model.coef_**2))
+    assert novel_weight_share(model) == pytest.approx(
+        np.sum(model.coef_[novel] ** 2) / np.sum(model.coef_**2)
+    )
     assert novel_weight_share(fitted("naive")) == 0
 
 
-@pytest.mark.parametrize(("method", "routes"), [("coupled", {"projection"}), ("refined", {"projection", "self-training"})])
+@pytest.mark.parametrize(
+    ("method", "routes"),
+    [("coupled", {"projection"}), ("refined", {"projection", "self-training"})],
+)
 def test_couplings_sum_to_the_weight(method, routes, fitted):
     model = fitted(method)
-    parts, weight = couplings(model, "sturdy", None), model.coef_[model.census_.names == "sturdy"][0]
+    parts, weight = (
+        couplings(model, "sturdy", None),
+        model.coef_[model.census_.names == "sturdy"][0],
+    )
     assert parts.dropna()["contribution"].sum() == pytest.approx(weight, rel=1e-3)
     assert set(parts.dropna()["route"]) == routes
     assert set(couplings(model, "sturdy", 5)["feature"]) & set(" ".join(SHARED.values()).split())
@@ -71,9 +101,13 @@ def test_couplings_sum_to_the_weight(method, routes, fitted):
 
 def test_couplings_own_up_to_labelled_target_rows(reviews):
     y_target = [*reviews.raw_y[:200], *[None] * 700]
-    model = CoupledClassifier(n_components=10, random_state=0).fit(reviews.X, reviews.y, X_target=reviews.raw, y_target=y_target)
+    model = CoupledClassifier(n_components=10, random_state=0).fit(
+        reviews.X, reviews.y, X_target=reviews.raw, y_target=y_target
+    )
     parts = couplings(model, "sturdy", None, side=5)
-    assert parts["contribution"].sum() == pytest.approx(model.coef_[3, model.census_.names == "sturdy"][0], rel=1e-4)
+    assert parts["contribution"].sum() == pytest.approx(
+        model.coef_[3, model.census_.names == "sturdy"][0], rel=1e-4
+    )
     assert parts[parts["route"] == "labelled rows"]["feature"].isna().tolist() == [True]
 
 
@@ -86,5 +120,7 @@ def test_couplings_of_other_words(feature, message, fitted):
 def test_word_parts_sum_to_the_score(fitted):
     model, text = fitted("coupled"), "The pan, the pan is sturdy zzz"
     parts = word_parts(model, text)
-    assert parts["part"].sum() == pytest.approx((model.vectorise([text]) @ model.coef_)[0], abs=1e-6)
+    assert parts["part"].sum() == pytest.approx(
+        (model.vectorise([text]) @ model.coef_)[0], abs=1e-6
+    )
     assert parts["word"][parts["novel"]].tolist() == ["pan", "pan", "sturdy"]

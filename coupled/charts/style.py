@@ -41,7 +41,9 @@ _CONFIG = {
 def specification(chart: Any) -> dict[str, Any]:
     # Checking against the schema takes longer than drawing, so the tests do it instead.
     # Panel and JupyterLab each bundle a Vega-Lite of their own, so name no minor version.
-    return chart.to_dict(validate=False) | {"$schema": "https://vega.github.io/schema/vega-lite/v6.json"}
+    return chart.to_dict(validate=False) | {
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json"
+    }
 
 
 def png(spec: dict[str, Any], scale: float = 1.5) -> tuple[bytes, int]:

@@ -20,6 +20,10 @@ from coupled.study.reading import is_tagged_file
 from coupled.study.running import run_study
 
 _AUTOMATIC = {"(automatic)": ""}
+_CHUNK_BYTES = 5_000_000
+_TOO_LARGE = (
+    f"That file is over the limit of {limits.UPLOAD_BYTES // 10**6} MB. Use `coupled run` for it."
+)
 
 
 class _Upload(pn.viewable.Viewer):
@@ -30,8 +34,10 @@ class _Upload(pn.viewable.Viewer):
         self.path: Path | None = None
         self.folder = tempfile.TemporaryDirectory(prefix="coupled-upload-")
         self.file = mui.FileInput(
-            label=f"Upload the {domain}", max_file_size=limits.UPLOAD_BYTES, variant="outlined"
+            label=f"Upload the {domain}", chunk_size=_CHUNK_BYTES, variant="outlined"
         )
+        # The widget's own size check says nothing on the page, so we look at the chunks ourselves.
+        self._pass_on, self.file._handle_msg = self.file._handle_msg, self._screen
         self.text, self.label = (
             mui.Select(
                 label=f"{domain.title()} {role} column", options=_AUTOMATIC, size="small", width=220
@@ -41,17 +47,18 @@ class _Upload(pn.viewable.Viewer):
         self.message = Words(about, look="aside")
         self.file.param.watch(self._receive, "value", onlychanged=False)
 
+    def _screen(self, message: dict[str, Any]) -> None:
+        if message.get("total_chunks", 0) * _CHUNK_BYTES > limits.UPLOAD_BYTES:
+            self.path = None
+            self.message.say(_TOO_LARGE, look="problem")
+        else:
+            self._pass_on(message)
+
     def _receive(self, event: Any) -> None:
+        if event.new is None:
+            return
         self.path, columns = None, []
         try:
-            if not event.new:
-                raise InputError("That file is empty.")
-            limits.refuse_above(
-                limits.UPLOAD_BYTES,
-                len(event.new),
-                "The upload's size in bytes",
-                "Use `coupled run`.",
-            )
             path = Path(
                 self.folder.name, Path(self.file.filename).name.lstrip(".")[-120:] or "upload"
             )

@@ -71,7 +71,7 @@ class Plot(pn.viewable.Viewer):
         self.holder.visible = chart is not None
         if chart is None:
             return
-        spec = specification(chart)
+        spec = specification(chart) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
         if self.holder.objects:
             self.holder[0].object = spec
             return

@@ -5,7 +5,7 @@ import io
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -16,6 +16,7 @@ from coupled.errors import InputError
 
 # Left to choose among all code pages, the detector takes short Windows-1252 files for others.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BAD_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 _SAMPLE_BYTES = 16_000_000
 
 
@@ -41,7 +42,7 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
         ) from error
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except _BAD_GZIP as error:
         raise InputError(f"{path.name} is not a whole gzip file. Copy it again.") from error
 
 
@@ -57,17 +58,17 @@ def lines_of(path: str | os.PathLike) -> Iterator[str]:
 
 
 def read_text(path: str | os.PathLike) -> str:
+    check_size(path)
     with open_text(path) as stream:
-        check_size(path)
         return stream.read()
 
 
 def check_size(path: str | os.PathLike) -> None:
     """Refuse a file that is too large to hold in memory, as it would be once unpacked."""
     path = Path(path)
-    size = path.stat().st_size
+    size = path.stat().st_size if path.is_file() else 0
     if path.suffix.lower() == ".gz" and 4 <= size <= limits.FILE_BYTES:
-        with gzip.open(path) as file:
+        with suppress(*_BAD_GZIP), gzip.open(path) as file:  # Reading it will say so.
             size = file.seek(limits.FILE_BYTES + 1)
     mend = "Raw text of any size can stream: see docs/performance.md."
     limits.refuse_above(limits.FILE_BYTES, size, f"The size of {path.name} in bytes", mend)

@@ -14,7 +14,7 @@ USE_COLUMN = "coupled_use"
 _ID_NAME = re.compile(
     r"(?i:^(id|uuid|guid|key|index|row|unnamed.*)$|[\s_.-]id$|^id[\s_.-])|[a-z]I[dD]$"
 )
-_WORD = re.compile(r"(?<!\S)\W*[^\W\d_][^\s\d]*(?!\S)|[\u0e00-\u0eff\u3040-\u9fff]")
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|(?<!\S)\W*[^\W\d_][^\s\d]*(?!\S)")
 
 
 class Record(NamedTuple):

@@ -19,6 +19,9 @@ _SAMPLE_CHARACTERS = 200_000
 _ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 _COMMENT = re.compile(r"#\s*[\w.: ]+ = |#\s*new(?:doc|par)\b|-DOCSTART-")
 _WORD_AND_TAG = re.compile(r"(.+)(?<!\\)/([^/]+)")
+_HEADER = re.compile(r"(id\s+)?(word|token|form)s?\s+(lemma\s+)?([ux]?pos|tag|label)s?\b", re.I)
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_RULE = re.compile(r"^ *={4,} *$", re.MULTILINE)
 _TREEBANK_MARKUP = re.compile(r"[\[\]]|={4,}")
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff][\u3099\u309a]?)")
 _WIDE_PUNCTUATION = re.compile("([、。，！？；：（）「」『』《》])")
@@ -72,6 +75,8 @@ def looks_tagged(path: str | os.PathLike) -> bool:
         file = _files(Path(path))[0]
         with open_text(file) as stream:
             return _parser(file, stream.read(_SAMPLE_CHARACTERS)) is not _plain
+    except _Malformed:
+        return True  # reading it will say what is wrong
     except InputError:
         return False
 
@@ -156,7 +161,11 @@ def _blocks(text: str) -> Iterator[list[_Line]]:
 
 
 def _fields(line: str) -> list[str]:
-    return [f.strip() for f in line.strip().split("\t") if f] if "\t" in line else line.split()
+    if "\t" not in line:
+        return line.split()
+    fields = filter(None, map(str.strip, line.split("\t")))
+    # A spreadsheet quotes the fields that hold commas or quotes.
+    return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(f)) else f for f in fields]
 
 
 def _parser(file: Path, sample: str) -> Callable[[str], Iterator[_Sentence]]:
@@ -180,20 +189,34 @@ def _parser(file: Path, sample: str) -> Callable[[str], Iterator[_Sentence]]:
         return _slashed
 
     word = int(numbered and width > 2)
-    regular = len(usual) > 0.7 * len(rows) or "\t" in blocks[0][0].text
+    tag = next((i for i in range(word + 1, width) if not _lemmas(usual, word, i)), word + 1)
+    tabbed = _mostly(["\t" in line.text for block in blocks for line in block])
     short = _mostly([len(split_words(row[word])) == 1 for row in usual])
     in_blocks = len(blocks) > 1 and len(rows) >= 1.5 * len(blocks)
+    as_columns = short and (tabbed or len(usual) > 0.7 * len(rows))
     if width == 1:
-        as_columns = regular and short and in_blocks
+        as_columns &= in_blocks
     else:
-        tags = [row[word + 1] for row in usual]
-        capitals = _mostly([tag.isupper() for tag in tags])
+        words, tags = ([row[at] for row in usual] for at in (word, tag))
+        single = _mostly([len(tag.split()) == 1 for tag in tags])
         repeated = len(set(tags)) <= len(tags) / 2 and len(usual) > 0.9 * len(rows)
-        single = all(len(field.split()) == 1 for field in usual[-1][word + 1 :])
-        as_columns = regular and short and single and (capitals or (in_blocks and repeated))
+        as_columns &= single and (_capitals(tags) or (in_blocks and (tabbed or repeated)))
+        swapped = _capitals(words) and not _capitals(tags) and len(set(words)) < len(set(tags))
+        if swapped and single and in_blocks:
+            mend = "the tags seem to come before the words. Put each word first, then its tag."
+            raise _Malformed(blocks[0][0].number, mend)
     if as_columns or suffix == ".conll":
-        return lambda text: _columns(text, width, word)
+        return lambda text: _columns(text, width, word, tag, tabbed)
     return _plain
+
+
+def _lemmas(rows: list[list[str]], word: int, column: int) -> bool:
+    """Whether a column mostly repeats how the words begin, or is empty."""
+    return _mostly([row[column].lower()[:3] in ("_", row[word].lower()[:3]) for row in rows])
+
+
+def _capitals(values: list[str]) -> bool:
+    return _mostly([value.isupper() for value in values if any(map(str.isalpha, value))])
 
 
 def _mostly(votes: list[bool]) -> bool:
@@ -230,28 +253,34 @@ def _conllu(text: str) -> Iterator[_Sentence]:
             yield _Sentence(block[0].number, [row[1].strip() for row in rows], tags)
 
 
-def _columns(text: str, width: int, word: int) -> Iterator[_Sentence]:
-    for block in _blocks(text):
-        rows = []
-        for number, line in block:
+def _columns(text: str, width: int, word: int, tag: int, tabbed: bool) -> Iterator[_Sentence]:
+    for position, block in enumerate(_blocks(text)):
+        rows: list[list[str]] = []
+        has_header = position == 0 and _HEADER.match(" ".join(_fields(block[0].text)))
+        for number, line in block[1:] if has_header else block:
             fields = _fields(line)
-            if len(fields) == width:
-                rows.append([*fields, "_"])
-            elif not (line.startswith("#") and not rows):
+            unlike_a_word = len(fields) != width or (tabbed and "\t" not in line)
+            if line.startswith("#") and not rows and unlike_a_word:
+                continue
+            if len(fields) != width:
                 raise _Malformed(
                     number,
-                    f"there are {len(fields)} columns where most lines have {width}. Give each "
-                    "word a line of its own, with its tag in the next column.",
+                    f"there are {len(fields)} column(s) where most lines have {width}. Give each "
+                    "word a line of its own, and its tag after a tab or space.",
                 )
+            rows.append([*fields, "_"])
         if rows:
-            yield _sentence(block[0].number, [(row[word], row[word + 1]) for row in rows])
+            yield _sentence(block[0].number, [(row[word], row[tag]) for row in rows])
 
 
 def _slashed(text: str) -> Iterator[_Sentence]:
-    # The Penn Treebank's .pos files bracket noun phrases, and run a sentence over several lines.
+    # A sentence runs over several lines where noun phrases are bracketed, as in the Penn Treebank's
+    # .pos files, and where each word has a line of its own.
+    blocks = list(_blocks(_RULE.sub("", text)))
     bracketed = re.search(r"^\[ \S+/\S+ .*\] *$", text, re.MULTILINE)
-    for block in _blocks(text):
-        for lines in [block] if bracketed else [[line] for line in block]:
+    word_a_line = len(blocks) > 1 and _mostly([" " not in line.text for b in blocks for line in b])
+    for block in blocks:
+        for lines in [block] if bracketed or word_a_line else [[line] for line in block]:
             pairs = []
             for number, line in lines:
                 for token in line.split():

@@ -99,9 +99,7 @@ class Tracer:
         best = largest(toward, n)
         routes = list(self.routes)
         main = [routes[i] for i in np.abs(by_route[:, best]).argmax(axis=0)]
-        return [
-            (self.names[i], r, total[i]) for i, r in zip(best, main, strict=True)
-        ]
+        return [(self.names[i], r, total[i]) for i, r in zip(best, main, strict=True)]
 
     def everything(self, novel: int, row: int) -> list[Contribution]:
         rows: list[Contribution] = []

@@ -53,7 +53,9 @@ class CoupledEstimator(Options, BaseEstimator):
         if self.feature_names is not None:
             options["feature_names"] = self.census_.names
         plain = {name: value for name, value in fitted.items() if name not in parts}
-        storage.write(path, type(self).__name__, {"options": options, "parts": parts, "fitted": plain})
+        storage.write(
+            path, type(self).__name__, {"options": options, "parts": parts, "fitted": plain}
+        )
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:

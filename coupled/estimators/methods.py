@@ -23,7 +23,12 @@ class Method:
 
 
 METHODS = {
-    "refined": Method("the coupled subspace with guarded self-training", raw="all", target_block=True, refined=True),
+    "refined": Method(
+        "the coupled subspace with guarded self-training",
+        raw="all",
+        target_block=True,
+        refined=True,
+    ),
     "coupled": Method("the paper's Figure 2 and Equation 1", target_block=True, source_block=True),
     "target_projection": Method("the target subspace alone", target_block=True),
     "correspondence": Method(

@@ -79,7 +79,9 @@ class Predictor(CoupledEstimator):
         if not (self.alpha is None or isinstance(self.alpha, Real) and 0 <= self.alpha < np.inf):
             raise InputError(f"alpha must be None or a number from 0 up, not {self.alpha!r}.")
         if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
         domains = self._domains(X, y, X_target, y_target, X_source, sample_domain)
         batches, labels, from_target = domains.labelled()
         Y, levels = self._encode(labels)
@@ -137,6 +139,7 @@ class Predictor(CoupledEstimator):
 
     def _keep(self, head: Head, learned: Representation, labelled: Labelled) -> None:
         def shaped(weights: np.ndarray) -> Any:
+            weights = weights.astype(np.float64)
             return weights.T[0] if isinstance(self, RegressorMixin) else weights.T
 
         self.coef_, self.intercept_ = shaped(head.coef), shaped(head.intercept)
@@ -196,7 +199,9 @@ class CoupledRegressor(RegressorMixin, Predictor):
         try:
             y = labels.astype(np.float64)
         except (TypeError, ValueError) as error:
-            raise InputError(f"y must be numbers ({error}). For classes, use CoupledClassifier.") from None
+            raise InputError(
+                f"y must be numbers ({error}). For classes, use CoupledClassifier."
+            ) from None
         if not np.isfinite(y).all():
             raise InputError("y holds infinity or NaN. Mend or drop those rows.")
         self.label_range_ = np.array([y.min(), y.max()])

@@ -87,7 +87,9 @@ def _first_pass(
     vectorizer, names = options.vectorizer, options.feature_names
     if isinstance(first, list) and isinstance(vectorizer, str | None):
         form = vectorizer or "words"
-        counted = {name: DistinctCounts(rows, form, options.n_jobs) for name, rows in domains.items()}
+        counted = {
+            name: DistinctCounts(rows, form, options.n_jobs) for name, rows in domains.items()
+        }
         vocabulary, census = learn_vocabulary(
             counted["source"], counted["target"], form, options.max_features
         )

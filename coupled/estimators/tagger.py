@@ -213,6 +213,8 @@ class CoupledTagger(BaseEstimator):
         limits.refuse_above(limits.PIVOTS, self.n_pivots, "n_pivots", "The paper uses 1,000.")
         if not isinstance(self.alpha, Real) or not 0 < float(self.alpha) < np.inf:
             raise InputError(f"alpha is {self.alpha!r}. The tagger needs a number above 0, like 1.")
+        if not isinstance(self.random_state, Integral | np.random.RandomState | None):
+            raise InputError(f"random_state is {self.random_state!r}. Give a whole number or None.")
         return method
 
     def _method_for(self, method: Method, n_target_words: int) -> Method:
@@ -290,6 +292,7 @@ class CoupledTagger(BaseEstimator):
             words = self._lexicon.transform(names[:n_words]) if words is None else words
             routes[name][:, :n_words] = (block.design(words) @ middle).T
             if name == _TARGET:
+                routes[name][:, self.census_.source_only] = 0  # Π_t is null on these
                 self.target_basis_ = np.zeros((len(names), len(middle)), np.float32)
                 self.target_basis_[block.features] = block.vectors
                 self.target_basis_ /= np.linalg.norm(block.vectors, axis=0)

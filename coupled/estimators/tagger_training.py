@@ -14,7 +14,7 @@ MIDDLE = 1
 
 _WIDTH = 3
 _MOST_WEIGHTS = 100_000_000  # L-BFGS keeps about 16 copies, at 4 bytes a weight
-_HIDDEN_SHARE = 0.3
+_HIDDEN_SHARE = 0.1
 _SELF_TRAINING_ROUNDS = 2
 _PSEUDO_COUNT = 0.1
 

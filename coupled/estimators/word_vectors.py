@@ -14,7 +14,7 @@ from coupled.maths.projection import Matrix, inverse_root, most_frequent, view_b
 
 # There is one penalty, so a block's length sets how freely it is fitted. Raw rows have about 3.
 _PROJECTION_LENGTH = 3.0
-_CONTEXT_LENGTH = 5.5
+_CONTEXT_LENGTH = 4.5
 _CONTEXT_DIMENSIONS = 100
 _CONTEXT_WORDS = 500
 _CONTEXT_SPELLINGS = 200

@@ -30,7 +30,9 @@ def claims_table(results: dict[str, Table], notebook: str | None = None) -> Tabl
                 holds, found = judge(*(results[name] for name in signature(judge).parameters))
             except KeyError:
                 holds, found = None, "The experiment that tests it was not part of this run."
-            rows.append((place.replace(" ", "\xa0"),
+            rows.append(
+                (
+                    place.replace(" ", "\xa0"),
                     claim,
                     found,
                     UNKNOWN if holds is None else HOLDS if holds else FAILS,

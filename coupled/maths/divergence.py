@@ -25,4 +25,6 @@ def _held_out_logits(source: sparse.csr_array, target: sparse.csr_array) -> list
     if min(n, target.shape[0]) < 4:
         return np.split(np.zeros(len(is_target)), [n])
     judge = LogisticRegression(class_weight="balanced", solver="liblinear", tol=1e-2)
-    return np.split(cross_val_predict(judge, rows, is_target, cv=2, method="decision_function"), [n])
+    return np.split(
+        cross_val_predict(judge, rows, is_target, cv=2, method="decision_function"), [n]
+    )

@@ -22,9 +22,11 @@ class Recipe:
     guarded: bool = True
     estimate_mix: bool = True
     most_trust: float = 0.85
-    mix_followed: float = 0.75
+    mix_followed: float = 0.8
     target_row_weight: float = 3.0
-    least_share: float = 0.5
+    least_share: float = 0.45
+    relevance: float = 2.0
+    rel_student: bool = False
     plain_floor: float = 2.0
 
 
@@ -90,7 +92,7 @@ def refine(
         routes = {"labelled rows": source[0]}
         return Refinement(routes, source[1], *source, trainer.alpha, agreement, 0.0, known_mix)
 
-    teacher = trainer.supervised(recipe.projection_scale, floor=0.2)
+    teacher = trainer.supervised(recipe.projection_scale, 0.2, trainer.relevance)
     votes = teacher.held_out - trainer.level_means.mean(axis=0)
     mix = guards.label_mix(votes[n:], votes[:n], levels) if recipe.estimate_mix else known_mix
     student = trainer.self_trained(teacher, mix) if recipe.rounds else teacher
@@ -138,18 +140,23 @@ class _Trainer:
         self.present = (rows != 0).astype(np.float32).T
         self.energy = rows.power(2).sum(axis=0) + np.float32(1e-20)
         self.alpha = recipe.alpha * self.energy.sum() / rows.shape[0] if alpha is None else alpha
+        in_labelled, in_raw = (
+            ((m != 0).sum(axis=0) + 0.5) / max(m.nnz, 1) for m in (labelled.rows, raw)
+        )
+        self.relevance = np.minimum(recipe.relevance * in_raw / in_labelled, 1)[:, None]
         self.fold = ridge.repeats(rows) % FOLDS
         self.members = np.eye(labelled.levels.max() + 1)[labelled.levels]
         self.level_means = self.members.T @ self.Y / self.members.sum(axis=0)[:, None]
         self.weights = self.members @ _balancing(self.members.mean(axis=0))
         self.weights *= np.where(labelled.from_target, recipe.target_row_weight, 1)
 
-    def supervised(self, projection_scale: float, floor: float) -> Averaged:
+    def supervised(self, projection_scale: float, floor: float, relevance=1.0) -> Averaged:
         design, present = self.design[: self.n], self.present[:, : self.n]
         total = self._empty()
         for fold in range(FOLDS):
             used = self.fold[: self.n] != fold
             scale = self._scale(present, self.members * used[:, None], floor, projection_scale)
+            scale[: present.shape[0]] *= relevance
             fit = ridge.solve(design, self.Y, self.alpha, self.weights * used, scale)
             self._include(total, fold, *fit)
         return total
@@ -170,6 +177,8 @@ class _Trainer:
             weights = np.concatenate([self.weights, weight]) * used
             members = np.vstack([self.members, guesses]) * used[:, None]
             scale = self._scale(self.present, members, 0.1, self.recipe.projection_scale)
+            if self.recipe.rel_student:
+                scale[: len(self.energy)] *= self.relevance
             coef, intercept = ridge.solve(self.design, Y, self.alpha, weights, scale)
             all_scores = self.design @ coef + intercept
             scores = all_scores[self.n :]

@@ -98,7 +98,9 @@ def most_informative(
         # Sherman-Morrison, applied to the two quadratic forms of every row.
         step = inverse @ pool[best] / np.sqrt(1 + leverage[best])
         overlap = pool @ step
-        fall += overlap * (overlap * (step @ target @ step) - 2 * (pool @ (inverse @ target @ step)))
+        fall += overlap * (
+            overlap * (step @ target @ step) - 2 * (pool @ (inverse @ target @ step))
+        )
         leverage -= overlap**2
         inverse -= np.outer(step, step)
     return np.array(chosen, dtype=np.intp)

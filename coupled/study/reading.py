@@ -132,8 +132,7 @@ def _read(job: Job, names: list[str], tagging: bool, source: _Side | None) -> _S
 
 
 def _selections(job: Job, name: str, side: _Side, source: _Side | None) -> Iterator[Selection]:
-    if Path(name).is_file():
-        check_size(name)
+    check_size(name)
     text, label, id_column = job.text_column, job.label_column, None
     usual: dict[str, Any] = {}
     if source:

@@ -1,0 +1,171 @@
+"""The figures of docs/tagging.md. Run with OPENBLAS_NUM_THREADS=1, as CRFsuite has one thread."""
+
+import argparse
+import resource
+import tempfile
+import time
+from functools import cache, partial
+from itertools import chain
+from unittest.mock import patch
+
+import numpy as np
+import pycrfsuite
+from scipy import optimize
+
+from coupled import CoupledTagger, load_corpus
+from coupled.estimators.methods import METHODS
+from coupled.experiments.tagging_scores import tagging_errors
+from coupled.features.words import Lexicon, number_words
+from coupled.maths import crf
+
+
+class CRFsuite:
+    """python-crfsuite on the features and penalty of "naive", each word's features made once."""
+
+    def fit(self, sentences, tags, **_):
+        lexicon = Lexicon.of(number_words(sentences), word_shape=True)
+        self.seen_words_ = lexicon.names[: lexicon.n_words]
+        self.lexicon = lexicon
+        trainer = pycrfsuite.Trainer(params={"max_iterations": 80, "c2": 1.0}, verbose=False)
+        for items, labels in zip(self.items(sentences), tags, strict=True):
+            trainer.append(items, labels)
+        with tempfile.NamedTemporaryFile() as file:
+            trainer.train(file.name)
+            self.tagger = pycrfsuite.Tagger()
+            self.tagger.open(file.name)
+        return self
+
+    def items(self, sentences):
+        numbers = number_words(sentences)
+        rows = self.lexicon.transform(numbers).tolil().rows
+        left, middle, right = (
+            {word: [f"{side}{i}" for i in row] for word, row in zip(numbers, rows, strict=True)}
+            for side in "lmr"
+        )
+        for words in sentences:
+            windows = zip(["", *words], words, [*words[1:], ""], strict=False)
+            yield [left[a] + middle[b] + right[c] for a, b, c in windows]
+
+    def predict(self, sentences):
+        return [self.tagger.tag(items) for items in self.items(sentences)]
+
+
+@cache
+def pair(source="gum", target="craft"):
+    """The tagged source, and the target. As a source, CRAFT gives its articles not for testing."""
+    corpus = load_corpus(source)
+    tagged = corpus.unlabelled or corpus.texts, corpus.unlabelled_labels or corpus.labels
+    return tagged, load_corpus(target).test_split()
+
+
+def timed(work, *arguments, **options):
+    start = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - start
+
+
+def report(name, model, tagged, target, **options):
+    _, seconds = timed(model.fit, *tagged, **options)
+    guesses = model.predict(target.texts)
+    errors = tagging_errors(target.texts, target.labels, guesses, model.seen_words_).values()
+    print(f"| {name} |", *(f"{100 * e:.1f} |" for e in errors), f"{seconds:.1f} |", flush=True)
+    return seconds
+
+
+def methods(source, target, **options):
+    tagged, corpus = pair(source, target)
+    for name in (name for name, method in METHODS.items() if not method.reweighted):
+        model = CoupledTagger(name, random_state=0, **options)
+        report(name, model, tagged, corpus, X_target=corpus.unlabelled)
+
+
+def labelled():
+    """GUM to CRAFT with 25,000 tagged CRAFT tokens, in random sentences."""
+    tagged, craft = pair()
+    order = np.random.default_rng(0).permutation(len(craft.unlabelled))
+    chosen = set(order[np.cumsum([len(craft.unlabelled[i]) for i in order]) <= 25_000])
+    known = [tags if i in chosen else None for i, tags in enumerate(craft.unlabelled_labels)]
+    for name in ("refined", "coupled", "naive"):
+        fit = partial(report, target=craft, X_target=craft.unlabelled)
+        model = CoupledTagger(name, random_state=0)
+        fit(f"{name}, with GUM", model, tagged, y_target=known)
+        fit(f"{name}, those alone", model, (craft.unlabelled, known))
+
+
+def less_text():
+    """GUM to CRAFT with a part of the raw sentences."""
+    tagged, craft = pair()
+    for step in (4, 16, 64):
+        raw = craft.unlabelled[::step]
+        name = f"refined, {sum(map(len, raw)):,} raw words"
+        report(name, CoupledTagger(random_state=0), tagged, craft, X_target=raw)
+
+
+def speed():
+    """Training and tagging against python-crfsuite, and our L-BFGS against SciPy's."""
+    tagged, craft = pair()
+    peer, ours = CRFsuite(), CoupledTagger("naive")
+    ratio = report("python-crfsuite", peer, tagged, craft) / report("naive", ours, tagged, craft)
+    print(f"training: {ratio:.1f}x")
+    runs = [[timed(m.predict, craft.texts)[1] for m in (peer, ours)] for _ in range(5)]
+    theirs, mine = np.median(runs, axis=0)
+    print(f"tagging: {theirs:.2f} s against {mine:.2f} s, {theirs / mine:.1f}x")
+
+    def with_scipy(objective, scales, max_iter, tolerance):
+        def in_single(point):
+            return objective(point.astype(scales.dtype))
+
+        options = {"maxiter": max_iter, "ftol": tolerance, "maxcor": 5}
+        start = np.zeros(len(scales))
+        found = optimize.minimize(in_single, start, jac=True, method="L-BFGS-B", options=options)
+        return found.x.astype(scales.dtype), found.success
+
+    with patch.object(crf, "minimise", with_scipy):
+        report("naive, with SciPy's L-BFGS", ours, tagged, craft)
+
+
+def scale():
+    """The paper's size: 1 million tagged words, and 2.5 million raw words a domain."""
+    rng = np.random.default_rng(0)
+
+    def respelt(word):
+        at = rng.integers(len(word))
+        return word[:at] + chr(rng.integers(97, 123)) + word[at:]
+
+    def generate(sentences, tags, size):
+        """Pairs of sentences joined, so few repeat, with 3% new spellings to grow the lexicon."""
+        text, labels = [], []
+        while size > 0:
+            i, j = rng.integers(len(sentences), size=2)
+            words = sentences[i] + sentences[j]
+            text.append([respelt(word) if rng.random() < 0.03 else word for word in words])
+            labels.append(tags[i] + tags[j])
+            size -= len(words)
+        return text, labels
+
+    gum, craft = pair()
+    tagged, (raw_source, _) = generate(*gum, 1_000_000), generate(*gum, 2_500_000)
+    raw_target, _ = generate(craft.unlabelled, craft.unlabelled_labels, 2_500_000)
+    print(f"{len(set(chain(*tagged[0], *raw_source, *raw_target))):,} different words")
+    for name in ("coupled", "refined"):
+        model = CoupledTagger(name, random_state=0)
+        report(name, model, tagged, craft, X_target=raw_target, X_source=raw_source)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux counts KiB
+        print(f"{len(model.census_.names):,} features; the process's peak so far: {peak:.2f} GB")
+
+
+COMMANDS = {
+    "accuracy": partial(methods, "gum", "craft"),
+    "no-shape": partial(methods, "gum", "craft", word_shape=False),
+    "reverse": partial(methods, "craft", "gum"),
+    "labelled": labelled,
+    "less-text": less_text,
+    "speed": speed,
+    "scale": scale,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=COMMANDS)
+    command = COMMANDS[parser.parse_args().command]
+    print("| Model | Error % | Unseen words | NNP merged | Fit, s |")
+    command()
