@@ -209,6 +209,7 @@ def ablation(options):
         "no self-training": {"rounds": 0},
         "no projection": {"projection_scale": 0},
         "no contrast scaling": {"contrast": False},
+        "no relevance scaling": {"relevance": False},
         "no estimate of the mix": {"estimate_mix": False},
         "no guard": {"guarded": False},
     }

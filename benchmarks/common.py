@@ -11,7 +11,10 @@ from sklearn.pipeline import make_pipeline
 
 from coupled import load_corpus
 
-corpus = cache(load_corpus)
+
+@cache
+def corpus(name):
+    return load_corpus(name)
 
 
 def sklearn_source_only(head=None):

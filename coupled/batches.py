@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ import coupled
 from coupled import limits
 from coupled.errors import InputError
 
-Batch = list[str] | sparse.csr_array
+Batch: TypeAlias = list[str] | sparse.csr_array
 
 BATCH_ROWS = 8_000
 BATCH_CHARACTERS = 8_000_000

@@ -7,6 +7,7 @@ import sys
 import warnings
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from coupled import __version__, atomic, progress
 from coupled.errors import InputError
@@ -52,12 +53,12 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", _run)
     for option in fields(Job):
         about = option.metadata
-        many = {"nargs": "+", "action": "extend"} if about["many"] else {}
+        many: dict[str, Any] = {"nargs": "+", "action": "extend"} if about["many"] else {}
         default = "" if option.default is None else f" (default: {option.default})"
         flag = f"--{option.name.replace('_', '-')}"
         run.add_argument(
             flag, type=about["kind"], help=about["help"] + default, metavar="X", **many
-        )  # type: ignore[arg-type]
+        )
     run.add_argument(
         "--out", metavar="DIR", help="the study's folder (default: one under ./studies)"
     )
@@ -115,7 +116,8 @@ def _predict(options: argparse.Namespace) -> None:
     pieces = predict_file(options.model, options.file, options.text_column, options.id_column)
     if options.out is None:
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
-        return sys.stdout.flush()
+        sys.stdout.flush()
+        return
     check_output(options.out, options.model, options.file)
     with atomic.replacing(options.out) as file:
         file.writelines(piece.encode() for piece in pieces)

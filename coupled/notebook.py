@@ -44,7 +44,7 @@ def heading(text: str) -> None:
 
 
 def study_of(fitted: str, out: str, **settings: Any) -> Study:
-    """The study in the folder `fitted` if one is named; otherwise a new one, with progress shown."""
+    """The study in the folder `fitted` if one is named, or else a new one, showing progress."""
     if fitted:
         return Study.open(fitted)
     with progress.listening(print):

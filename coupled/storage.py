@@ -57,7 +57,7 @@ def read(path: str | os.PathLike) -> tuple[str, dict[str, Any]]:
         raise InputError(f"There is no model file at {path}.")
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            size = sum(member.file_size for member in archive.zip.infolist())  # type: ignore[union-attr]
+            size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             limits.refuse_above(limits.FILE_BYTES, size, f"The size of {path}", "Refit it smaller.")
             saved = json.loads(archive["tree"].tobytes(), object_hook=lambda n: _decode(n, archive))
         check_format(saved["coupled_model"], FORMAT, path)

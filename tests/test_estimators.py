@@ -15,8 +15,15 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from coupled import CoupledClassifier, CoupledRegressor, CoupledSubspaces, InputError, Whole
-from coupled import generalization_bound, target_features
+from coupled import (
+    CoupledClassifier,
+    CoupledRegressor,
+    CoupledSubspaces,
+    InputError,
+    Whole,
+    generalization_bound,
+    target_features,
+)
 from coupled.estimators.methods import METHODS
 
 SMALL = {"n_components": 10, "n_pivots": 60, "random_state": 0}
@@ -235,7 +242,7 @@ def test_a_huge_sparse_matrix_is_never_made_dense():
 
 
 texts = st.lists(
-    st.lists(st.sampled_from("a b c d e f".split()), max_size=6).map(" ".join),
+    st.lists(st.sampled_from(["a", "b", "c", "d", "e", "f"]), max_size=6).map(" ".join),
     min_size=1,
     max_size=25,
 )

@@ -170,7 +170,9 @@ def test_folders_of_documents_and_of_shards(tmp_path):
 
 
 def review(text, stars):
-    return f"<review>\n<rating>\n{stars}\n</rating>\n<reviewer>\nA Name\n</reviewer>\n<review_text>\n{text}\n</review_text>\n</review>\n"
+    fields = {"rating": stars, "reviewer": "A Name", "review_text": text}
+    inside = "".join(f"<{name}>\n{value}\n</{name}>\n" for name, value in fields.items())
+    return f"<review>\n{inside}</review>\n"
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,8 +18,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from coupled import CoupledClassifier, CoupledRegressor, CoupledSubspaces, InputError, Study
-from coupled import couplings, generalization_bound, load, run_study, storage
+from coupled import (
+    CoupledClassifier,
+    CoupledRegressor,
+    CoupledSubspaces,
+    InputError,
+    Study,
+    couplings,
+    generalization_bound,
+    load,
+    run_study,
+    storage,
+)
 from coupled.study import entered
 from coupled.study.running import refit
 
@@ -90,8 +101,6 @@ def test_format_1_models_open(kind):
 
 
 def test_format_1_study_and_export_open_and_refit(tmp_path):
-    import shutil
-
     study, export = (
         Study.open(shutil.copytree(SAVED / "study-format1", tmp_path / "s")),
         Study.open(SAVED / "export-format1"),

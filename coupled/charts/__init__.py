@@ -9,7 +9,18 @@ from coupled.charts.outcomes import confusions, disagreement, scores, spread
 from coupled.charts.subspaces import documents, reach, reach_words, split, word_map
 
 __all__ = [
-    *("bound_curve", "confusions", "coupling_bars", "disagreement", "documents"),
-    *("eigenvalue_words", "eigenvalues", "reach", "reach_words", "scores", "split", "spread"),
-    *("top_features", "word_map"),
+    "bound_curve",
+    "confusions",
+    "coupling_bars",
+    "disagreement",
+    "documents",
+    "eigenvalue_words",
+    "eigenvalues",
+    "reach",
+    "reach_words",
+    "scores",
+    "split",
+    "spread",
+    "top_features",
+    "word_map",
 ]

@@ -1,4 +1,4 @@
-"""One look for every chart. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+"""One look for every chart. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
 import io
 from typing import Any

@@ -6,8 +6,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from coupled.charts.style import GROUPS, INK, WIDTH, clickable, colour, direction_words, finished
-from coupled.charts.style import two_ways
+from coupled.charts.style import (
+    GROUPS,
+    INK,
+    WIDTH,
+    clickable,
+    colour,
+    direction_words,
+    finished,
+    two_ways,
+)
 from coupled.study.study import Study
 
 _MAP_HEIGHT = 440
@@ -131,20 +139,20 @@ def word_map(study: Study, search: str = "", selected: str = "", width: int = WI
         if one_axis
         else "Main difference in use"
     )
-    bare = {"labels": False, "ticks": False, "grid": False}
+    bare = alt.Axis(labels=False, ticks=False, grid=False)
     base = alt.Chart(words.drop(columns="strength")).encode(
         x=alt.X(
             "x:Q",
             title=across,
             scale=alt.Scale(domain=domains["x"], nice=False),
-            axis=alt.Axis(**bare),
-        ),  # type: ignore[arg-type]
+            axis=bare,
+        ),
         y=alt.Y(
             "y:Q",
             title="Main other difference in use",
             scale=alt.Scale(domain=domains["y"], nice=False),
-            axis=alt.Axis(**bare),
-        ),  # type: ignore[arg-type]
+            axis=bare,
+        ),
         color=colour("group", GROUPS, ("shared", "novel")),
         tooltip=["feature", "group", "texts"],
     )
@@ -159,7 +167,8 @@ def word_map(study: Study, search: str = "", selected: str = "", width: int = WI
     return finished(
         clickable(dots, "feature") + rings + labels,
         "A map of the weightiest words in the target subspace",
-        "Words lie close when the target uses them in like texts. That is how a novel word gets its weight.",
+        "Words lie close when the target uses them in like texts. "
+        "That is how a novel word gets its weight.",
         width=width,
         height=_MAP_HEIGHT,
     )

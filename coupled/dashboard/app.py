@@ -83,7 +83,8 @@ def explore(model: Any) -> Views:
 
 def page(folders: list[Path]) -> mui.Page:
     """The app for one browser tab, which has a state of its own."""
-    state, location = State(folders), pn.state.location
+    state = State(folders)
+    location: Any = pn.state.location
     asked = {
         key: values[0].decode(errors="replace") for key, values in pn.state.session_args.items()
     }

@@ -1,5 +1,7 @@
 """The views of what a model learned."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,17 +37,13 @@ class Overview(View):
 
 def downloads(study: Any) -> list[Any]:
     labels = {
-        files.PREDICTIONS: "Predictions",
+        files.PREDICTIONS: "predictions",
         files.TAGGED: "CoNLL-U",
-        files.MODEL: "Model",
-        files.REPORT: "Report",
+        files.MODEL: "model",
+        files.REPORT: "report",
     }
     return [
-        download(
-            f"Download {label.lower() if label.istitle() else label}",
-            name,
-            lambda name=name: study.folder / name,
-        )  # type: ignore[misc]
+        download(f"Download {label}", name, partial(Path, study.folder, name))
         for name, label in labels.items()
         if study.has(name)
     ]
@@ -82,7 +80,8 @@ class Subspaces(View):
         return [
             lead,
             Words(
-                "Click a direction for its words and texts, or a word to follow it through the views.",
+                "Click a direction for its words and texts, "
+                "or a word to follow it through the views.",
                 look="aside",
             ),
             side_by_side(self.reach, self.words),

@@ -33,13 +33,13 @@ class _Labelling(View):
         classes = sorted(set(data.labels)) if data.task == "classification" else None
 
         def show_page(*_: Any) -> None:
-            shown = rows[pages.value * _PAGE :][:_PAGE]
+            shown = rows[(pages.value or 0) * _PAGE :][:_PAGE]
             entries, lines = entered.read(self.study.folder), []
             for row, key in zip(shown, text_keys([data.target[row] for row in shown]), strict=True):
                 common = {"label": f"Label of row {row + 1}", "size": "small", "width": 170}
                 typed = entries.get(key, {}).get("label", "")
                 if classes:
-                    box = mui.Select(
+                    box: Any = mui.Select(
                         options=list(dict.fromkeys(["", *classes, typed])), value=typed, **common
                     )
                 else:
@@ -98,9 +98,15 @@ class LabelNext(_Labelling):
             return [Words(_NO_TEXTS, look="lead")]
         advised = study.facts["advised"]
         if advised:
-            lead = f"These {len(advised)} rows of {study.facts['target']} would cut the regret most if labelled, best first. Label some, then refit."
+            lead = (
+                f"These {len(advised)} rows of {study.facts['target']} would cut the regret most "
+                "if labelled, best first. Label some, then refit."
+            )
         else:
-            lead = "There is no advice: the target has no unlabelled rows, or the method has no subspace."
+            lead = (
+                "There is no advice: the target has no unlabelled rows, "
+                "or the method has no subspace."
+            )
         button = mui.Button(label="Refit with these labels")
         self.task, self.count = Task(button), Words(look="aside")
         button.on_click(lambda _: self.task.start(self._refit))
@@ -114,7 +120,8 @@ class LabelNext(_Labelling):
     def update(self) -> None:
         n = sum(entry["use"] == TRAIN for entry in entered.read(self.study.folder).values())
         self.count.say(
-            f"Labels entered and kept: {n}. The download is the whole target with them, for `coupled run --target`.",
+            f"Labels entered and kept: {n}. The download is the whole target with them, "
+            "for `coupled run --target`.",
             look="aside",
         )
 
@@ -147,7 +154,8 @@ class DidItWork(_Labelling):
         self.result, self.chart = Words(), Plot()
         self.update()
         lead = (
-            f"Label these random rows of {study.facts['target']}, in order, to score the model beside "
+            f"Label these random rows of {study.facts['target']}, in order, "
+            "to score the model beside "
             "source-only. These labels are never trained on. About 50 can show a large difference."
         )
         return [

@@ -37,7 +37,8 @@ class _Upload(pn.viewable.Viewer):
             label=f"Upload the {domain}", chunk_size=_CHUNK_BYTES, variant="outlined"
         )
         # The widget's own size check says nothing on the page, so we look at the chunks ourselves.
-        self._pass_on, self.file._handle_msg = self.file._handle_msg, self._screen
+        widget: Any = self.file
+        self._pass_on, widget._handle_msg = widget._handle_msg, self._screen
         self.text, self.label = (
             mui.Select(
                 label=f"{domain.title()} {role} column", options=_AUTOMATIC, size="small", width=220
@@ -106,8 +107,10 @@ class NewStudy(View):
         fit.on_click(lambda _: self.task.start(self._fit_uploads))
         demo.on_click(lambda _: self.task.start(self._fit))
         lead = (
-            f"Fit a study on two files of up to {limits.UPLOAD_BYTES // 10**6} MB each, or on the generated "
-            f"demo. It is kept, with its texts, in the folder “{self.state.home.name}” on this computer."
+            f"Fit a study on two files of up to {limits.UPLOAD_BYTES // 10**6} MB each, "
+            "or on the generated "
+            "demo. It is kept, with its texts, "
+            f"in the folder “{self.state.home.name}” on this computer."
         )
         return [
             Words(lead, look="lead"),

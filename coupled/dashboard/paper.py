@@ -19,7 +19,8 @@ class Paper(View):
         if not results:
             return [
                 Words(
-                    "Run `coupled reproduce` to test each claim of the paper, and see the results here.",
+                    "Run `coupled reproduce` to test each claim of the paper, "
+                    "and see the results here.",
                     look="lead",
                 )
             ]

@@ -65,6 +65,7 @@ class Plot(pn.viewable.Viewer):
     def __init__(self, chart: Any = None, on_pick: Callable[[Any], None] | None = None) -> None:
         super().__init__()
         self.on_pick, self.holder = on_pick, pn.Column(margin=0)
+        self.pane: Any = None
         self.draw(chart)
 
     def draw(self, chart: Any) -> None:
@@ -72,13 +73,14 @@ class Plot(pn.viewable.Viewer):
         if chart is None:
             return
         spec = specification(chart) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
-        if self.holder.objects:
-            self.holder[0].object = spec
+        if self.pane is not None:
+            self.pane.object = spec
             return
-        pane = pn.pane.Vega(spec, debounce=0, margin=10)
+        self.pane = pn.pane.Vega(spec, debounce=0, margin=10)
         if self.on_pick:
-            pane.selection.param.watch(self._picked, PICK, onlychanged=False)
-        self.holder.objects = [pane]
+            selection: Any = self.pane.selection
+            selection.param.watch(self._picked, PICK, onlychanged=False)
+        self.holder.objects = [self.pane]
 
     def _picked(self, event: Any) -> None:
         if self.on_pick and event.new:
@@ -148,7 +150,7 @@ class View(pn.viewable.Viewer):
         self.watchers.append(self.state.param.watch(if_current, list(names)))
         redraw()
 
-    def set(self, name: str) -> Callable[[Any], None]:
+    def set(self, name: str) -> Callable[[Any], Any]:
         return lambda value: self.state.param.update(**{name: value})
 
     def close(self) -> None:

@@ -26,7 +26,8 @@ class TryText(View):
         if study.model is None:
             return [
                 Words(
-                    "An export has no tagger in it. Run the study with `coupled run` to try a sentence.",
+                    "An export has no tagger in it. "
+                    "Run the study with `coupled run` to try a sentence.",
                     look="lead",
                 )
             ]
@@ -50,7 +51,8 @@ class TryText(View):
         self._start()
         return [
             Words(
-                f"Type a text like those of {study.facts['target']}, and see what each word adds to the answer.",
+                f"Type a text like those of {study.facts['target']}, "
+                "and see what each word adds to the answer.",
                 look="lead",
             ),
             *(self.box, self.answer, self.marked, self.key),
@@ -58,7 +60,7 @@ class TryText(View):
         ]
 
     def _start(self) -> None:
-        """Go on from what was typed before; failing that, from the chosen feature or the top ones."""
+        """Go on from what was typed before, or else from the chosen feature or the top ones."""
         tops = self.study.tables["features"].groupby("side", sort=False).head(1)["feature"]
         text = self.state.text or self.state.feature or ", ".join(tops[:4])
         self.box.param.update(value=text, value_input=text)
@@ -84,7 +86,8 @@ class TryText(View):
         largest = words["part"].abs().max() or 1
         spans = [
             f'<span title="{part:+.3f}" style="padding: 2px 3px; {_NOVEL * novel} background: '
-            f'rgba({_FOR if part > 0 else _AGAINST}, {0.7 * abs(part) / largest:.2f})">{html.escape(word)}</span>'
+            f"rgba({_FOR if part > 0 else _AGAINST}, "
+            f'{0.7 * abs(part) / largest:.2f})">{html.escape(word)}</span>'
             for word, part, novel in words.itertuples(index=False)
         ]
         self.marked.object = f'<p style="font-size: 19px; line-height: 2">{" ".join(spans)}</p>'
@@ -102,8 +105,10 @@ class TryText(View):
         seen = set(model.seen_words_)
         spans = [
             f'<span style="display: inline-block; text-align: center; margin: 0 14px 12px 0">'
-            f'<span style="font-size: 19px; {_NOVEL * (word not in seen)}">{html.escape(word)}</span><br>'
-            f'<b>{html.escape(tag)}</b><br><span style="color: #666">{html.escape(other)}</span></span>'
+            '<span style="font-size: 19px; '
+            f'{_NOVEL * (word not in seen)}">{html.escape(word)}</span><br>'
+            f'<b>{html.escape(tag)}</b><br><span style="color: '
+            f'#666">{html.escape(other)}</span></span>'
             for word, tag, other in zip(words, ours, theirs, strict=True)
         ]
         self.marked.object = "".join(spans)

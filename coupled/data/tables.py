@@ -49,7 +49,7 @@ def plain(name: str) -> str:
 def open_tables(
     path: str | os.PathLike, named: Sequence[str] = (), usual: Sequence[str] = ()
 ) -> list[Table]:
-    """A file's table, or a folder's. It must have the `named` columns, and may have `usual` ones."""
+    """A file's table, or a folder's. It must have the `named` columns, and may have the `usual`."""
     path = Path(path).expanduser()
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}.")

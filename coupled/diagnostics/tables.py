@@ -140,7 +140,8 @@ def _directions(
     census, basis, group = model.census_, model.target_basis_, groups(model)
     shown = public(model) & getattr(model, "is_word_", True)
     among = {6: np.flatnonzero(shown & census.shared), 4: np.flatnonzero(shown & census.novel)}
-    rows, captions = [], []
+    rows: list[Any] = []
+    captions = []
     for number, loading in enumerate(directions.T.astype(basis.dtype) @ basis.T, 1):
         size = np.abs(loading)
         top = np.concatenate([words[largest(size[words], n)] for n, words in among.items()])

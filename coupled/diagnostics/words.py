@@ -92,7 +92,7 @@ class Tracer:
         self.routes = {route: np.atleast_2d(part) for route, part in routes.items()}
 
     def givers(self, novel: int, row: int, n: int, min_texts: int = 1) -> list[Contribution]:
-        """The `n` shared features that push the weight furthest its way, each with its main route."""
+        """The `n` shared features that push the weight furthest its way, with their routes."""
         by_route = np.array([self._split(route, novel, row) for route in self.routes])
         total = by_route.sum(axis=0)
         toward = np.sign(self.coef[row, novel]) * total * (self.texts >= min_texts)

@@ -61,7 +61,7 @@ class CoupledEstimator(Options, BaseEstimator):
     def from_state(cls, state: dict[str, Any]) -> Self:
         model = cls(**state["options"])
         parts = {name: _PARTS[kind](**part) for name, (kind, part) in state["parts"].items()}
-        vars(model).update(state["fitted"] | parts)
+        model.__dict__.update(state["fitted"] | parts)
         return model
 
     def __sklearn_is_fitted__(self) -> bool:

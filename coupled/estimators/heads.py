@@ -68,7 +68,7 @@ def refined_head(
     single = np.array([joiner not in name for name in learned.census.names])
     raw = learned.target_sample
     fit = refine(labelled, raw, learned.target_basis, single, link, alpha, rng)
-    coef = np.sum(list(fit.routes.values()), axis=0, dtype=np.float64)
+    coef = sum(fit.routes.values(), np.zeros(fit.source_coef.shape))
     notes = []
     if fit.trust < 0.6:
         extent = "The model is" if fit.trust == 0 else f"The model is {1 - fit.trust:.0%}"

@@ -18,7 +18,7 @@ class Domains:
     y: Any
     source: Iterable[Batch]
     """X, then X_source."""
-    target: Batches
+    target: Iterable[Batch]
     y_target: Any
 
     @classmethod

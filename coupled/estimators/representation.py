@@ -149,9 +149,9 @@ def _own_basis(projection: Any, domain: str, batches: Iterable[sparse.csr_array]
     # Some transformers refuse sparse rows, and a small or well-filled matrix is cheap to expand.
     cheap = rows.shape[0] * rows.shape[1] < max(1_000_000, 4 * rows.nnz)
     fitted = clone(projection, safe=False).fit(rows.toarray() if cheap else rows)
-    if np.shape(getattr(fitted, "components_", None))[1:] != rows.shape[1:]:
+    components: Any = getattr(fitted, "components_", None)
+    if np.shape(components)[1:] != rows.shape[1:]:
         raise InputError("projection must have components_ once fitted, with a column a feature.")
-    components = fitted.components_
     return np.asarray(components.toarray() if sparse.issparse(components) else components, float).T
 
 

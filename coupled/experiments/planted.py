@@ -78,7 +78,7 @@ def figure_3(n: int = 2000, seed: int = 0) -> pd.DataFrame:
 
 
 def transfer(sizes: list[int], n_draws: int = 20, seed: int = 0) -> pd.DataFrame:
-    """Target regret as the source grows: Theorem 4 holding and failing, and Lemma 3's block left out."""
+    """Regret as the source grows: Theorem 4 holding and failing, and Lemma 3's block left out."""
     cases = {
         "coupled; condition holds": (False, "coupled"),
         "coupled; condition fails": (True, "coupled"),

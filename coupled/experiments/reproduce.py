@@ -103,13 +103,15 @@ def write_index(out: Path) -> None:
             return "".join(f"\\{c}" if c in "\\`*_[]<>|&!" else c for c in " ".join(text.split()))
 
         rows = [
-            f"| {f'[{place}]({name}.{kind})' if name in notebooks else place} | {cell(claim)} | {cell(found)} | **{verdict}** |"
+            f"| {f'[{place}]({name}.{kind})' if name in notebooks else place} | {cell(claim)} | "
+            f"{cell(found)} | **{verdict}** |"
             for place, claim, found, verdict, name in claims.itertuples(index=False)
         ]
         return "\n".join(
             [
                 "# Domain Adaptation with Coupled Subspaces, claim by claim\n",
-                f"{lead} The paper is by Blitzer, Foster and Kakade (2011). Each verdict is computed from the tables in `results/`, by `coupled reproduce`.\n",
+                f"{lead} The paper is by Blitzer, Foster and Kakade (2011). Each verdict is "
+                "computed from the tables in `results/`, by `coupled reproduce`.\n",
                 "| Where | The paper says | We find | Verdict |\n| --- | --- | --- | --- |",
                 *rows,
                 "\n## Reports\n",

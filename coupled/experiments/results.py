@@ -27,7 +27,7 @@ FAMILIES = {
 
 
 def cached(compute: Callable[[], T], *key: Any) -> T:
-    """What `compute` gives, kept by `key` and the package's code. A corpus counts by its content."""
+    """What `compute` gives, kept by `key` and the package's code. Corpora count by content."""
     parts = [(part.name, part.checksum()) if isinstance(part, Corpus) else part for part in key]
     folder = Path(os.environ.get("COUPLED_CACHE") or pooch.os_cache("coupled") / "experiments")
     path = folder / hashlib.sha256(repr([_code(), parts]).encode()).hexdigest()[:32]
@@ -47,7 +47,7 @@ def _code() -> str:
         p
         for layer in layers
         for p in (package / layer).glob("*.py")
-        if p.stem not in ("claims", "reproduce")
+        if p.stem not in ("claims", "judges", "reproduce")
     )
     return provenance.checksum(
         [path.read_bytes() for path in paths], provenance.versions().values()

@@ -150,7 +150,7 @@ def _label_curves(pair: _Pair, sizes: list[int], n_draws: int) -> Results:
 
 
 def top_features(pairs: Any, n: int, seed: int) -> pd.DataFrame:
-    """Figure 7: the paper's method's top novel features, then the paper's own words, where it has some."""
+    """Figure 7: the paper's method's top novel features, then any that the paper lists."""
     return _over(pairs, _top_features, seed, n)
 
 
@@ -192,7 +192,7 @@ def _assumptions(pair: _Pair, n_draws: int) -> Results:
 def sensitivity(pairs: Any, setting: str, values: list[Any], seed: int) -> pd.DataFrame:
     """Error on all the target's labelled rows as one setting varies.
 
-    The setting is "n_components", "n_pivots", "raw texts", or "whitening" (its penalty; 0 for none).
+    The setting is "n_components", "n_pivots", "raw texts", or "whitening" (its penalty, or 0).
     """
     return _over(pairs, _sensitivity, seed, setting, values)
 

@@ -35,7 +35,7 @@ class Domain:
 
 @dataclass(frozen=True)
 class Run:
-    """One fit, tested on the target. With the target as its source, it is trained in that domain."""
+    """One fit, tested on the target. With the target as its source, it is trained there too."""
 
     estimator: str
     method: str

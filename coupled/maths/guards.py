@@ -27,6 +27,15 @@ def agreement(
     return float(np.mean(correlations) - 1.5 / np.sqrt(raw.shape[0]))
 
 
+def relevance(labelled: sparse.csr_array, raw: sparse.csr_array) -> np.ndarray:
+    """Below 1 for features that the target uses less than half as often as the labelled rows do.
+
+    A model that leans on those votes with an offset on the target, which passes for another mix.
+    """
+    in_labelled, in_raw = (((m != 0).sum(axis=0) + 0.5) / max(m.nnz, 1) for m in (labelled, raw))
+    return np.minimum(2 * in_raw / in_labelled, 1)
+
+
 def label_mix(raw_scores: np.ndarray, held_out: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """The target's share of each level: the share of votes, corrected for the voter's errors.
 

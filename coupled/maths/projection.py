@@ -1,11 +1,12 @@
 """Figure 2 and Equation 1 of the paper. Π = UUᵀ is never formed: we keep the basis U."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 _BLOCK_ROWS = 4096
 _DOUBLE_PRECISION_CELLS = 2_000_000

@@ -21,13 +21,11 @@ class Recipe:
     contrast: bool = True
     guarded: bool = True
     estimate_mix: bool = True
+    relevance: bool = True
     most_trust: float = 0.85
     mix_followed: float = 0.8
-    target_row_weight: float = 3.0
     least_share: float = 0.45
-    relevance: float = 2.0
-    rel_student: bool = False
-    plain_floor: float = 2.0
+    target_row_weight: float = 3.0
 
 
 RECIPE = Recipe()
@@ -82,7 +80,7 @@ def refine(
     trainer = _Trainer(labelled, raw, basis, alpha, recipe)
     known_mix = np.bincount(levels) / n
 
-    plain = trainer.supervised(projection_scale=0, floor=recipe.plain_floor)
+    plain = trainer.supervised(projection_scale=0, floor=2.0)
     plain_coef = plain.coef[:n_features]
     slope, shift = calibrate(link, plain.held_out[:n], Y)
     source = slope * plain_coef, slope * plain.intercept + shift
@@ -92,7 +90,8 @@ def refine(
         routes = {"labelled rows": source[0]}
         return Refinement(routes, source[1], *source, trainer.alpha, agreement, 0.0, known_mix)
 
-    teacher = trainer.supervised(recipe.projection_scale, 0.2, trainer.relevance)
+    relevance = guards.relevance(labelled.rows, raw)[:, None] if recipe.relevance else 1.0
+    teacher = trainer.supervised(recipe.projection_scale, 0.2, relevance)
     votes = teacher.held_out - trainer.level_means.mean(axis=0)
     mix = guards.label_mix(votes[n:], votes[:n], levels) if recipe.estimate_mix else known_mix
     student = trainer.self_trained(teacher, mix) if recipe.rounds else teacher
@@ -102,11 +101,7 @@ def refine(
     trust = usable * variety * recipe.most_trust if recipe.guarded else 1.0
     held_out = trust * student.held_out + (1 - trust) * plain.held_out
     slope, shift = calibrate(link, held_out[:n], Y)
-    # New texts may not share the raw text's mix, so the intercept follows it only part of the way.
-    followed = known_mix + recipe.mix_followed * (mix - known_mix)
-    followed = np.maximum(followed - recipe.least_share * known_mix, 0)
-    followed = recipe.least_share * known_mix + (1 - recipe.least_share) * followed / followed.sum()
-    expected = followed @ trainer.level_means
+    expected = _followed_mix(known_mix, mix, recipe) @ trainer.level_means
     shift += usable * link.shift(slope * held_out[n:] + shift, expected)
 
     self_trained = trust * student.self_trained[:n_features]
@@ -140,17 +135,15 @@ class _Trainer:
         self.present = (rows != 0).astype(np.float32).T
         self.energy = rows.power(2).sum(axis=0) + np.float32(1e-20)
         self.alpha = recipe.alpha * self.energy.sum() / rows.shape[0] if alpha is None else alpha
-        in_labelled, in_raw = (
-            ((m != 0).sum(axis=0) + 0.5) / max(m.nnz, 1) for m in (labelled.rows, raw)
-        )
-        self.relevance = np.minimum(recipe.relevance * in_raw / in_labelled, 1)[:, None]
         self.fold = ridge.repeats(rows) % FOLDS
         self.members = np.eye(labelled.levels.max() + 1)[labelled.levels]
         self.level_means = self.members.T @ self.Y / self.members.sum(axis=0)[:, None]
         self.weights = self.members @ _balancing(self.members.mean(axis=0))
         self.weights *= np.where(labelled.from_target, recipe.target_row_weight, 1)
 
-    def supervised(self, projection_scale: float, floor: float, relevance=1.0) -> Averaged:
+    def supervised(
+        self, projection_scale: float, floor: float, relevance: np.ndarray | float = 1.0
+    ) -> Averaged:
         design, present = self.design[: self.n], self.present[:, : self.n]
         total = self._empty()
         for fold in range(FOLDS):
@@ -177,8 +170,6 @@ class _Trainer:
             weights = np.concatenate([self.weights, weight]) * used
             members = np.vstack([self.members, guesses]) * used[:, None]
             scale = self._scale(self.present, members, 0.1, self.recipe.projection_scale)
-            if self.recipe.rel_student:
-                scale[: len(self.energy)] *= self.relevance
             coef, intercept = ridge.solve(self.design, Y, self.alpha, weights, scale)
             all_scores = self.design @ coef + intercept
             scores = all_scores[self.n :]
@@ -213,6 +204,13 @@ class _Trainer:
         total.coef += coef / FOLDS
         total.intercept += intercept / FOLDS
         total.held_out[self.fold == fold] = (self.design @ coef + intercept)[self.fold == fold]
+
+
+def _followed_mix(known_mix: np.ndarray, mix: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """New texts may not share the raw text's mix, so the intercept follows it only part way."""
+    least = recipe.least_share * known_mix
+    above = np.maximum(known_mix + recipe.mix_followed * (mix - known_mix) - least, 0)
+    return least + (1 - recipe.least_share) * above / above.sum()
 
 
 def _balancing(mix: np.ndarray) -> np.ndarray:

@@ -29,7 +29,8 @@ def summary(study: Study) -> list[str]:
         )
         streamed = " (with further raw files)" if facts["settings"]["target_text"] else ""
         sentences += [
-            f"{method} learned from {counts['labelled source']:,} labelled {unit} of {facts['source']}. "
+            f"{method} learned from {counts['labelled source']:,} labelled {unit} "
+            f"of {facts['source']}. "
             f"From {facts['target']} it had {counts['raw target']:,} raw {unit}{streamed}{also}.",
             verdict(study),
         ]
@@ -48,7 +49,8 @@ def summary(study: Study) -> list[str]:
 def verdict(study: Study) -> str:
     if "scores" not in study.tables:
         return (
-            "No target labels were held out, so the model is not scored and it is not known whether "
+            "No target labels were held out, "
+            "so the model is not scored and it is not known whether "
             f"adapting helped. {disagreement(study)}"
         )
     repeats = study.facts["counts"]["repeats"]
@@ -137,7 +139,8 @@ def bound(study: Study) -> str:
         return NO_SUBSPACE
     table = study.tables["eigenvalues"]
     sentence = (
-        f"The labelled rows vary {table['eigenvalue'].iloc[0]:.2g} times as much as the target does "
+        f"The labelled rows vary {table['eigenvalue'].iloc[0]:.2g} times as "
+        "much as the target does "
         f"along the worst-covered direction ({table['words'].iloc[0]}). "
     )
     if figures["noise"] is not None:
@@ -163,7 +166,10 @@ def features(study: Study) -> str:
         return "No novel feature found in at least three texts has any weight in this model."
     firsts = table.groupby("side", sort=False).head(1).head(3).to_dict("records")
     examples = ", ".join(f"“{row['feature']}” for {row['side']}" for row in firsts)
-    return f"These features never occur in {study.facts['source']}, yet the model weighs them: {examples}."
+    return (
+        f"These features never occur in {study.facts['source']}, yet the model weighs them: "
+        f"{examples}."
+    )
 
 
 def feature(study: Study, name: str) -> str:
@@ -189,7 +195,8 @@ def change(study: Study) -> str | None:
     changes = [f"The last refit went from {labels[0]:,} to {labels[1]:,} target labels"]
     if before["bound"] and "bound" in study.facts:
         changes.append(
-            f"the exact regret from {before['bound']['exact']:#.3g} to {study.facts['bound']['exact']:#.3g}"
+            f"the exact regret from {before['bound']['exact']:#.3g} to "
+            f"{study.facts['bound']['exact']:#.3g}"
         )
     for row in (
         study.tables["scores"].to_dict("records")
@@ -198,7 +205,8 @@ def change(study: Study) -> str | None:
     ):
         name = row["measure"]
         changes.append(
-            f"held-out {name} from {figure(name, before['scores'][name])} to {figure(name, row['model'])}"
+            f"held-out {name} from {figure(name, before['scores'][name])} to "
+            f"{figure(name, row['model'])}"
         )
     return "; ".join(changes) + "."
 

@@ -16,17 +16,22 @@ from coupled.errors import InputError
 from coupled.study import folder as files
 
 CHART = "application/vnd.vegalite.v5+json"
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline' 'unsafe-eval'"
+_POLICY = (
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    "script-src 'unsafe-inline' 'unsafe-eval'"
+)
 _DRAW = """for (const data of document.querySelectorAll("figure > script")) {
   const figure = data.parentNode, live = document.createElement("div");
   vegaEmbed(live, JSON.parse(data.textContent), {actions: false, renderer: "svg"})
     .then(() => figure.replaceChildren(live));
 }"""
-STYLE = """body {font: 16px/1.55 system-ui, sans-serif; color: #222; max-width: 900px; margin: 2em auto; padding: 0 1em}
+STYLE = """body {font: 16px/1.55 system-ui, sans-serif; color: #222;
+  max-width: 900px; margin: 2em auto; padding: 0 1em}
 h1, h2 {line-height: 1.2} h2 {margin-top: 1.8em} figure {margin: 1.5em 0; overflow-x: auto}
 img {max-width: 100%; height: auto} a {color: #0072B2}
 table {border-collapse: collapse; font-size: 14px; margin: 1em 0}
-th, td {text-align: left; vertical-align: top; padding: 4px 12px 4px 0; border-bottom: 1px solid #ddd}
+th, td {text-align: left; vertical-align: top;
+  padding: 4px 12px 4px 0; border-bottom: 1px solid #ddd}
 td {overflow-wrap: break-word} pre {background: #f5f5f5; padding: 1em; overflow-x: auto}"""
 
 
@@ -109,7 +114,10 @@ def to_html(notebook: Path, live: bool) -> str:
                     html.escape("".join(shown["text/plain"])),
                     output["metadata"]["image/png"],
                 )
-                image = f'<img alt="{about}" width="{size["width"]}" src="data:image/png;base64,{shown["image/png"].strip()}">'
+                image = (
+                    f'<img alt="{about}" width="{size["width"]}" '
+                    f'src="data:image/png;base64,{shown["image/png"].strip()}">'
+                )
                 spec = json.dumps(shown[CHART]).replace("<", "\\u003c")
                 parts.append(
                     f'<figure>{image}<script type="application/json">{spec}</script></figure>'
@@ -121,7 +129,8 @@ def to_html(notebook: Path, live: bool) -> str:
     if live:
         import vl_convert
 
-        parts.append(f"<script>{vl_convert.javascript_bundle()}</script><script>{_DRAW}</script>")
+        bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+        parts.append(f"<script>{bundle}</script><script>{_DRAW}</script>")
     return page("\n".join(parts))
 
 
@@ -132,7 +141,8 @@ def render_markdown(text: str) -> str:
 def page(body: str) -> str:
     heading = re.search("<h1>(.*?)</h1>", body)
     return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{heading[1] if heading else "coupled"}</title>'
+        '<!doctype html><html lang="en"><meta '
+        f'charset="utf-8"><title>{heading[1] if heading else "coupled"}</title>'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f'<link rel="icon" href="data:,"><style>{STYLE}</style>\n{body}\n</html>\n'

@@ -30,7 +30,8 @@ from coupled.study.study import Study, read_facts
 
 HOLDS = (
     "The report and tables name words and word pairs found in at least three texts, and class "
-    "names; they hold no text. The study's folder also holds the texts, their labels and every word."
+    "names; they hold no text. The study's folder also holds the texts, "
+    "their labels and every word."
 )
 _ESTIMATORS = {
     "regression": "CoupledRegressor",
@@ -45,7 +46,7 @@ _DRAWN_DOCUMENTS = 250
 def run_study(
     out: str | os.PathLike | None = None, *, report: bool = False, **settings: Any
 ) -> Study:
-    """Fit the job that `settings` describe (the fields of `Job`), and write it to the folder `out`."""
+    """Fit the job that `settings` describe (the fields of `Job`), into the folder `out`."""
     if unknown := set(settings) - set(Job.__dataclass_fields__):
         raise InputError(f"There is no setting {min(unknown)!r}. See `coupled run --help`.")
     job = Job(**settings)

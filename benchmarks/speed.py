@@ -1,0 +1,105 @@
+"""Speed beside scikit-learn, as ratios. Run `python benchmarks/speed.py [PART ...]`."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+import numpy as np
+from common import corpus, main, seconds, sklearn_source_only
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from coupled import CoupledRegressor
+from coupled.features.census import document_counts
+from coupled.maths.projection import CrossProducts, random_views
+
+PAIRS = [("amazon:books", "amazon:kitchen"), ("amazon:electronics", "amazon:dvd")]
+
+
+def corpora():
+    for names in PAIRS:
+        yield " to ".join(names), *map(corpus, names)
+
+
+def default_fit(source, target, **options):
+    model = CoupledRegressor(random_state=0, **options)
+    raw = {"X_target": target.unlabelled, "X_source": source.unlabelled}
+    return model.fit(source.texts, source.labels, **raw)
+
+
+def correlations(rows, sums):
+    """Each view's correlations with the other's pivots, as a sparse product."""
+    columns = normalize(rows, axis=0).tocsc()
+    for features, pivots in zip(sums.features, sums.pivots, strict=True):
+        yield features, sparse.csr_array(columns[:, features].T @ columns[:, pivots])
+
+
+def our_projection(rows, views):
+    counts = document_counts(rows)
+    sums = CrossProducts(counts, views, counts > 0, 1000)
+    sums.add(rows)
+    return sums, sums.basis(100)
+
+
+def peer_projection(rows, sums):
+    return [randomized_svd(C, 50, random_state=0)[0] for _, C in correlations(rows, sums)]
+
+
+def projection(options):
+    """Both projections of Figure 2, and the share of the exact top energy that each catches."""
+    for name, source, target in corpora():
+        model = default_fit(source, target, method="coupled")
+        views = random_views(len(model.coef_), np.random.RandomState(0))
+        times, energy = np.zeros(2), np.zeros(3)
+        for texts in (source.texts + source.unlabelled, target.unlabelled):
+            rows = model.vectorise(texts)
+            ours, (sums, basis) = seconds(partial(our_projection, rows, views), options.repeats)
+            theirs, bases = seconds(partial(peer_projection, rows, sums), options.repeats)
+            times += ours, theirs
+            for (features, C), peer in zip(correlations(rows, sums), bases, strict=True):
+                full = C.toarray().astype(np.float64)
+                exact = np.linalg.eigvalsh(full.T @ full)[-50:].sum()
+                energy += np.sum((C.T @ basis[features]) ** 2), np.sum((C.T @ peer) ** 2), exact
+        caught = {"our energy": energy[0] / energy[2], "peer's energy": energy[1] / energy[2]}
+        yield compared(name, *times) | caught
+
+
+def compared(name, ours, theirs):
+    return {"case": name, "ours, s": ours, "peer, s": theirs, "times as fast": theirs / ours}
+
+
+def fit(options):
+    """A default fit from raw text, against TfidfVectorizer only vectorising that text."""
+    for name, source, target in corpora():
+        texts = source.texts + source.unlabelled + target.unlabelled
+        vectorise = partial(TfidfVectorizer(ngram_range=(1, 2)).fit_transform, texts)
+        works = partial(default_fit, source, target), vectorise
+        yield compared(name, *(seconds(work, options.repeats)[0] for work in works))
+
+
+def predict(options):
+    """Predicting the target's raw reviews, against scikit-learn's vectoriser and ridge."""
+    for name, source, target in corpora():
+        peer = sklearn_source_only().fit(source.texts, source.labels)
+        models = default_fit(source, target), peer
+        for n in (200, len(target.unlabelled)):
+            works = (partial(model.predict, target.unlabelled[:n]) for model in models)
+            times = (seconds(work, options.repeats)[0] for work in works)
+            yield compared(f"{name}, {n} texts", *times)
+
+
+def command(options):
+    """Whole commands, start-up included."""
+    with tempfile.TemporaryDirectory() as out:
+        runs = [["run", "--source", s, "--target", t, "--out", out] for s, t in PAIRS]
+        for words in (["--help"], *runs):
+            line = [sys.executable, "-m", "coupled", *words]
+            work = partial(subprocess.run, line, check=True, capture_output=True)
+            yield {"command": " ".join(words[:5]), "s": seconds(work, options.repeats)[0]}
+
+
+if __name__ == "__main__":
+    main([projection, fit, predict, command], repeats=3)
