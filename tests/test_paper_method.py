@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.linear_model import Ridge
 
 from coupled import CoupledRegressor, CoupledSubspaces, batches
-from coupled.maths import ridge
+from coupled.maths import projection, ridge
 
 D, K, H = 60, 12, 6
 VIEWS = np.arange(D) % 2 == 0
@@ -23,15 +23,15 @@ def domains(seed):
 
 
 def figure_2(X, eligible=True):
-    projection = np.zeros((D, D))
+    Pi = np.zeros((D, D))
     norms, counts = np.linalg.norm(X, axis=0), (X != 0).sum(axis=0) * eligible
     for view in (VIEWS, ~VIEWS):
         rows = np.flatnonzero(view & (norms > 0))
         pivots = sorted(np.flatnonzero(~view), key=lambda j: -counts[j])[:K]
         C = np.array([[X[:, i] @ X[:, j] / (norms[i] * norms[j]) for j in pivots] for i in rows])
         U = np.linalg.svd(C)[0][:, : H // 2]
-        projection[np.ix_(rows, rows)] = U @ U.T
-    return projection
+        Pi[np.ix_(rows, rows)] = U @ U.T
+    return Pi
 
 
 def small(estimator, **options):
@@ -153,3 +153,20 @@ def test_wide_sparse_ridge_matches_scikit_learn():
     Y, weights = rng.standard_normal((80, 2)), rng.random(80) + 0.5
     fit = ridge.fit_ridge(X, Y, 2.0, weights, np.arange(80))
     np.testing.assert_allclose(fit.coef.T, Ridge(2.0).fit(X.toarray(), Y, weights).coef_, atol=1e-6)
+
+
+def test_held_rows_and_running_sums_give_one_projection(monkeypatch):
+    source, _, target = domains(0)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 40)
+    monkeypatch.setattr(projection, "_HELD_ROWS", 50)
+    basis = small(CoupledSubspaces).fit(source, X_target=target).target_basis_
+    np.testing.assert_allclose(basis @ basis.T, figure_2(target), atol=1e-8)
+
+
+def test_a_sketched_basis_catches_nearly_all_the_energy():
+    rng = np.random.default_rng(0)
+    C = rng.standard_normal((20_000, 200)) * np.arange(1, 201) ** -0.2
+    basis = projection.view_basis([C], np.ones(20_000), np.ones(200), 20)
+    exact = np.sum(np.linalg.svd(C, compute_uv=False)[:20] ** 2)
+    assert np.sum((C.T @ basis) ** 2) > 0.99 * exact
+    np.testing.assert_allclose(basis.T @ basis, np.eye(20), atol=1e-8)

@@ -135,7 +135,7 @@ def _figure_2(
     cells, what = n_features * min(options.n_pivots, n_features), "Features times n_pivots"
     limits.refuse_above(limits.CROSS_PRODUCT_CELLS, cells, what, "Lower either.")
     sums = CrossProducts(counts, views, eligible, options.n_pivots)
-    # Sparse rows are far smaller than their cross-products, so these sums stay on one machine.
+    # The sums are too large to send between machines, so they stay on this one.
     threads = Parallel(options.n_jobs, require="sharedmem")
     for rows in batches:
         sums.add(rows, lambda work, parts: threads(delayed(work)(part) for part in parts))

@@ -107,7 +107,7 @@ def _weighted_basis(
     cross_product: Matrix, squares: np.ndarray, pivot_squares: np.ndarray, n_components: int
 ) -> np.ndarray:
     """`view_basis`, each column times its singular value."""
-    basis = view_basis(cross_product, squares, pivot_squares, n_components)
+    basis = view_basis([cross_product], squares, pivot_squares, n_components)
     right = cross_product.T @ (basis * inverse_root(squares).astype(basis.dtype)[:, None])
     basis *= np.linalg.norm(right * inverse_root(pivot_squares)[:, None], axis=0)
     return basis

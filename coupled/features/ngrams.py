@@ -1,5 +1,6 @@
 """Count the words and word pairs of a batch of texts, with string kernels and integer codes."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,7 +26,9 @@ class Counts(NamedTuple):
 
 def tokenise(texts: Sequence[str]) -> pl.Series:
     """Each text as a list of lower-case words."""
-    folded = pl.Series(texts, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
+    # Python's normaliser returns at once on ASCII; Polars' does not.
+    composed = [unicodedata.normalize("NFKC", text) for text in texts]
+    folded = pl.Series(composed, dtype=pl.String).str.to_lowercase()
     return folded.str.replace_all("’", "'", literal=True).str.extract_all(TOKEN)
 
 
@@ -63,8 +66,11 @@ def _flatten(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
 
 
 def _encode(tokens: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    distinct = tokens.unique(maintain_order=True)
-    return distinct, tokens.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+    """The distinct tokens, and each token's place among them. 64-bit hashes stand for strings."""
+    codes, hashes = pd.factorize(tokens.hash().to_numpy())
+    example = np.empty(len(hashes), np.int64)
+    example[codes] = np.arange(len(codes))
+    return tokens.gather(example), codes.astype(np.int64, copy=False)
 
 
 def _sum(

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from scipy import sparse
 
@@ -40,8 +41,8 @@ class Vocabulary:
 
     def weigh(self, counts: Counts) -> sparse.csr_array:
         """Sublinear tf-idf with unit rows; the form "values" keeps its numbers."""
-        found = counts.names.cast(self._lookup, strict=False).to_physical().cast(pl.Int32)
-        columns = found.fill_null(-1).to_numpy()[counts.matrix.indices]
+        found = self._hashes.get_indexer(counts.names.hash().to_numpy())
+        columns = found.astype(np.int32)[counts.matrix.indices]
         known = columns >= 0
         starts = np.concatenate([[0], np.cumsum(known)]).astype(np.int32)[counts.matrix.indptr]
         shape = (counts.matrix.shape[0], len(self.names))
@@ -54,8 +55,12 @@ class Vocabulary:
         return rows
 
     @cached_property
-    def _lookup(self) -> pl.Enum:
-        return pl.Enum(pl.Series(self.names.tolist(), dtype=pl.String))
+    def _hashes(self) -> pd.Index:
+        return pd.Index(pl.Series(self.names.tolist(), dtype=pl.String).hash().to_numpy())
+
+    def __getstate__(self) -> dict[str, object]:
+        # Another version of Polars may hash differently, so a pickle must not keep the hashes.
+        return {name: value for name, value in vars(self).items() if name != "_hashes"}
 
 
 class DistinctCounts:
