@@ -42,16 +42,16 @@ def serving(folder):
         str(port),
         "--no-browser",
     ]
-    server = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
+    server = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     try:
-        assert any("The dashboard is at" in line for line in server.stderr)
+        assert any("The dashboard is at" in line for line in server.stdout)
         assert {c.laddr.ip for c in server.net_connections() if c.status == "LISTEN"} == {
             "127.0.0.1"
         }
         yield f"http://127.0.0.1:{port}/"
     finally:
         server.send_signal(signal.SIGINT)
-        messages = server.communicate(timeout=30)[1]
+        messages = server.communicate(timeout=30)[0]
     assert "Traceback" not in messages, messages
 
 
@@ -115,9 +115,7 @@ def downloaded(page, label):
 
 
 def upload(page, domain, name, content):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name=re.compile("Upload")).nth(domain == "target").click()
-    chooser.value.set_files(
+    page.locator("input[type=file]").nth(int(domain == "target")).set_input_files(
         content
         if isinstance(content, Path)
         else {"name": name, "mimeType": "text/csv", "buffer": content}

@@ -49,11 +49,11 @@ class _Upload(pn.viewable.Viewer):
         self.file.param.watch(self._receive, "value", onlychanged=False)
 
     def _screen(self, message: dict[str, Any]) -> None:
-        if message.get("total_chunks", 0) * _CHUNK_BYTES > limits.UPLOAD_BYTES:
+        if message.get("total_chunks", 0) * _CHUNK_BYTES <= limits.UPLOAD_BYTES:
+            self._pass_on(message)
+        elif message["chunk"] == 1:
             self.path = None
             self.message.say(_TOO_LARGE, look="problem")
-        else:
-            self._pass_on(message)
 
     def _receive(self, event: Any) -> None:
         if event.new is None:
@@ -115,6 +115,7 @@ class NewStudy(View):
         return [
             Words(lead, look="lead"),
             side_by_side(self.source, self.target),
+            pn.Spacer(height=16),
             side_by_side(*self.options.values()),
             *(side_by_side(fit, demo), self.task, self.results),
         ]

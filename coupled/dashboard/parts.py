@@ -77,8 +77,9 @@ class Plot(pn.viewable.Viewer):
             self.pane.object = spec
             return
         self.pane = pn.pane.Vega(spec, debounce=0, margin=10)
-        if self.on_pick:
-            selection: Any = self.pane.selection
+        selection: Any = self.pane.selection
+        if PICK in selection.param:
+            selection.param[PICK].allow_None = True  # Panel resets it to None on a redraw
             selection.param.watch(self._picked, PICK, onlychanged=False)
         self.holder.objects = [self.pane]
 

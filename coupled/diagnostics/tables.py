@@ -138,7 +138,8 @@ def _directions(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each direction of Π_t, and each one's largest shared and novel words."""
     census, basis, group = model.census_, model.target_basis_, groups(model)
-    shown = public(model) & getattr(model, "is_word_", True)
+    # All the words of one target text load alike, so rare ones would only spell that text out.
+    shown = (census.target >= MIN_TEXTS) & getattr(model, "is_word_", True)
     among = {6: np.flatnonzero(shown & census.shared), 4: np.flatnonzero(shown & census.novel)}
     rows: list[Any] = []
     captions = []
