@@ -314,3 +314,17 @@ def test_numbers_and_ids_are_not_guarded():
         "'@x",
         "'-1+2",
     ]
+
+
+def test_sound_utf_8_is_never_taken_for_a_code_page(tmp_path):
+    texts = ["Great café kettle", "Naïve design, the lid leaks all over the stove 癸冻肪樊"]
+    texts += ["A sturdy pan that heats evenly every time"] * 6
+    content = "".join(review(text, stars) for stars, text in enumerate(texts))
+    assert read(written(tmp_path, content, "mixed.review")).texts == texts
+
+
+def test_a_row_of_totals_is_no_label(tmp_path):
+    rows = [[*row[:2], number % 2] for number, row in enumerate(ROWS)]
+    data = read(written(tmp_path, delimited([HEADER, *rows, ["Total", "", 24]])))
+    assert data.task == "classification" and data.target_labels[-1] is None
+    assert any("row 7: a label with no text" in note for note in data.notes)

@@ -31,9 +31,13 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
             sample = file.read(_SAMPLE_BYTES)
             while file.peek(1) and sample[-1] > 127:  # do not end inside a character
                 sample += file.read(4)
-            match = charset_normalizer.from_bytes(
+            matches = charset_normalizer.from_bytes(
                 sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-            ).best()
+            )
+            # Accents and Chinese side by side look untidy to the detector, yet are sound UTF-8.
+            match = max(
+                matches, key=lambda m: "\0" not in str(m) and m.encoding == "utf_8", default=None
+            )
             if match is None:
                 raise UnicodeError
             file.seek(0)

@@ -46,6 +46,7 @@ def read_dataset(job: Job) -> Dataset:
     if tagging:
         task, labels, target_labels = "tagging", source.tags, target.tags
     else:
+        notes += _drop_labels_without_text(source) + _drop_labels_without_text(target)
         cells = [record.label for record in source.records]
         task = job.task or task_of(cells, "class" if source.one_file_each else column or "")
         reader = LabelReader(task, cells)
@@ -57,8 +58,12 @@ def read_dataset(job: Job) -> Dataset:
             "The source has no labelled text. Check its columns, or give another file."
         )
     notes.append(_task_note(task, [labels[row] for row in known], job))
-    if blank := len(labels) - len(known):
-        notes.append(f"{blank:,} source rows have no label or no text, and are not trained on.")
+    if blank := sorted(set(range(len(labels))) - set(known)):
+        places = "; ".join(source.records[row].place for row in blank[:3] if not tagging)
+        notes.append(
+            f"{len(blank):,} source rows have no label or no text, and are not trained on"
+            + (f" (such as {places})." if places else ".")
+        )
 
     ids = [unguarded(record.id) for record in target.records]
     return Dataset(
@@ -77,6 +82,15 @@ def read_dataset(job: Job) -> Dataset:
         columns=(target.columns or source.columns) | {"label": column},
         notes=notes,
     )
+
+
+def _drop_labels_without_text(side: _Side) -> list[str]:
+    """A row of totals, say, must not be trained on, scored on, or change the task."""
+    places = [record.place for record in side.records if record.label.strip() and not record.text]
+    side.records = [r if r.text else r._replace(label="") for r in side.records]
+    if not places:
+        return []
+    return [f"{places[0]}: a label with no text is not used. Rows like it: {len(places):,}."]
 
 
 def read_sentences(
