@@ -13,8 +13,8 @@ from sklearn.metrics import log_loss
 from topics import SHARES, generate_topics
 
 from coupled import CoupledClassifier, CoupledRegressor, suggest_labels
+from coupled.diagnostics.scores import score
 from coupled.experiments.protocol import PAIRS, Pair, Rows, is_distant
-from coupled.experiments.scores import score
 from coupled.maths import refinement
 
 

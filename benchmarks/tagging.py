@@ -13,8 +13,8 @@ import pycrfsuite
 from scipy import optimize
 
 from coupled import CoupledTagger, load_corpus
+from coupled.diagnostics.tagging_scores import tagging_errors
 from coupled.estimators.methods import METHODS
-from coupled.experiments.tagging_scores import tagging_errors
 from coupled.features.words import Lexicon, number_words
 from coupled.maths import crf
 

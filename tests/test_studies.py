@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 
 from coupled import Study, charts, load, run_study
 from coupled.data.tagged import read_tagged
-from coupled.experiments.scores import measures, paired_scores, score
+from coupled.diagnostics.scores import measures, paired_scores, score
 from coupled.study import entered, narrative
 from coupled.study.export import export_study
 from coupled.study.job import Job

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 
 from coupled import CoupledTagger, InputError, Whole, load, load_corpus
 from coupled.data.demo_tagged import generate_tagged, planted_words
-from coupled.experiments.tagging_scores import tagging_errors
+from coupled.diagnostics.tagging_scores import tagging_errors
 from coupled.features.words import Lexicon, shape
 
 METHODS = ["refined", "coupled", "target_projection", "correspondence", "naive", "shared_only"]

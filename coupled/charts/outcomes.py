@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from coupled.charts.style import INK, MODELS, WIDTH, colour, finished
-from coupled.experiments.scores import LOWER_IS_BETTER
+from coupled.diagnostics.scores import LOWER_IS_BETTER
 from coupled.study import narrative
 from coupled.study.study import Study
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coupled.experiments.scores import measures, paired_scores
-from coupled.experiments.tagging_scores import tagging_measures
+from coupled.diagnostics.scores import measures, paired_scores
+from coupled.diagnostics.tagging_scores import tagging_measures
 from coupled.study.dataset import Dataset
 
 _BINS = 8
