@@ -134,3 +134,9 @@ def test_dense_embeddings_have_no_novel_feature():
 def test_a_model_without_a_subspace_says_so(fitted):
     with pytest.raises(InputError, match="no target subspace"):
         generalization_bound(fitted("naive"))
+
+
+def test_advice_prefers_rows_in_doubt(fitted, reviews):
+    model = fitted("coupled")
+    margins = np.abs(model.predict(reviews.test) - 3)
+    assert margins[suggest_labels(model, reviews.test, 30)].mean() < 0.7 * margins.mean()

@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from coupled.errors import InputError
 from coupled.maths import ridge, theory
+from coupled.maths.links import Softmax
 
+_LEAST_DOUBT = 0.05
 CAVEAT = (
     "Both figures describe least squares on the coupled representation, and leave out any bias "
     "from a broken assumption."
@@ -120,8 +123,8 @@ def transfer_check(model: Any) -> Transfer:
 def suggest_labels(model: Any, X_pool: Any, n: int = 100) -> np.ndarray:
     """Positions in `X_pool` of the `n` rows whose labels would cut the regret most, best first.
 
-    A row that repeats an earlier one is passed over. Advised rows are a biased sample: train on
-    them, but never score on them.
+    A row counts for more where the model is in doubt. One that repeats an earlier one is passed
+    over. Advised rows are a biased sample: train on them, but never score on them.
     """
     moments = _moments(model)
     if not hasattr(model, "vectorise"):
@@ -132,10 +135,24 @@ def suggest_labels(model: Any, X_pool: Any, n: int = 100) -> np.ndarray:
     distinct = np.sort(np.unique(ridge.repeats(rows), return_index=True)[1])
     distinct = distinct[np.diff(rows.indptr)[distinct] > 0]
     pool = theory.padded(rows[distinct] @ model.target_basis_, len(moments.target) - 1)
+    pool *= np.sqrt(_doubt(model, rows[distinct]))[:, None]
     # The refined model's penalty is on the scale of raw features, not of Π_t.
     typical = moments.training().diagonal()[:-1].mean()
     alpha = 0.5 * typical if model.weight_routes_ else model.alpha_
     return distinct[theory.most_informative(pool, moments.training(), moments.target, alpha, n)]
+
+
+def _doubt(model: Any, rows: sparse.csr_array) -> np.ndarray:
+    """How much each row's label can still vary, given its prediction: about 0 to 1."""
+    scores = rows @ np.atleast_2d(model.coef_).T + model.intercept_
+    if hasattr(model, "classes_"):
+        chances = Softmax()(scores)
+        return _LEAST_DOUBT + (1 - np.sum(chances**2, axis=1)) / (1 - 1 / chances.shape[1])
+    low, high = model.label_range_
+    if not model.clip or low == high:
+        return np.ones(len(scores))
+    share = np.clip((scores[:, 0] - low) / (high - low), 0, 1)
+    return _LEAST_DOUBT + 4 * share * (1 - share)
 
 
 def _basis(model: Any) -> np.ndarray:
