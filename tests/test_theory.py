@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from scipy import linalg
@@ -137,6 +139,8 @@ def test_a_model_without_a_subspace_says_so(fitted):
 
 
 def test_advice_prefers_rows_in_doubt(fitted, reviews):
-    model = fitted("coupled")
+    model = fitted("refined")
+    unbounded = copy.copy(model).set_params(clip=False)
     margins = np.abs(model.predict(reviews.test) - 3)
-    assert margins[suggest_labels(model, reviews.test, 30)].mean() < 0.7 * margins.mean()
+    weighed, alike = (margins[suggest_labels(m, reviews.test, 30)] for m in (model, unbounded))
+    assert weighed.mean() < 0.7 * alike.mean()
