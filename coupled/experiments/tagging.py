@@ -1,4 +1,4 @@
-"""The paper's experiments on tagging, for any two tagged corpora."""
+"""The paper's experiments on tagging, with its features, for any two tagged corpora."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -62,7 +62,7 @@ class Run:
     def _fit(self, seed: int) -> dict[str, Any]:
         source, target = (corpus(name).test_split() for name in (self.source.name, self.target))
         known, tags = Domain(self.target, self.target_tokens).tagged(seed)
-        model = CoupledTagger(self.method, random_state=seed).fit(
+        model = CoupledTagger(self.method, word_shape=False, random_state=seed).fit(
             *self.source.tagged(seed),
             X_source=source.unlabelled,
             X_target=known + target.unlabelled,
