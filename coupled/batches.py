@@ -109,6 +109,8 @@ class Batches:
             )
         elif hasattr(rows, "shape") or (isinstance(rows, list | tuple) and not _is_batch(first)):
             self.parts, self.checked = [in_memory(rows, name)], True
+        elif isinstance(first, list | tuple) and _are_words(rows):
+            raise InputError(f'{name} holds lists of words. Pass each text whole: " ".join(words).')
         else:
             self.parts = rows
 
@@ -134,6 +136,11 @@ def _is_batch(item: Any) -> bool:
     if isinstance(item, str) or not hasattr(item, "__len__"):
         return False
     return len(item) == 0 or np.ndim(item) == 2 or any(isinstance(v, str) for v in item)
+
+
+def _are_words(batches: Any) -> bool:
+    items = [item for batch in batches[:20] for item in batch[:100]]
+    return bool(items) and all(isinstance(i, str) and i.isascii() and " " not in i for i in items)
 
 
 def cut(batch: Batch) -> Iterator[Batch]:

@@ -104,7 +104,8 @@ def _run(options: argparse.Namespace) -> None:
         if "row" in note:
             _say(f"Note: {note}")
     print("", *narrative.summary(study), "", sep="\n")
-    for name, file in (("Predictions", folder.PREDICTIONS), ("Report", folder.REPORT)):
+    written = {"Predictions": folder.PREDICTIONS, "CoNLL-U": folder.TAGGED, "Report": folder.REPORT}
+    for name, file in written.items():
         if study.has(file):
             print(f"{name}: {Path(str(study.folder), file)}")
 

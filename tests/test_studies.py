@@ -81,7 +81,7 @@ def test_a_report_on_classes_is_offline_and_keeps_text_as_text(
     source = table(pair_files["source"]).assign(stars=names[reviews.y.astype(int) - 1])
     source.to_csv(pair_files["source"], index=False)
     label_target(pair_files, names[reviews.raw_y.astype(int) - 1])
-    assert command("run", out=tmp_path / "study", **pair_files).code == 0
+    assert command("run", out=tmp_path / "study", task="classification", **pair_files).code == 0
     report, study = (tmp_path / "study/report.html").read_text(), Study.open(tmp_path / "study")
     assert "<img src=x" not in report and "macro-F1" in report and "Confusions" in report
     assert not re.search(

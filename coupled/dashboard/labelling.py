@@ -64,7 +64,7 @@ class _Labelling(View):
 
     def _enter(self, row: int, event: Any) -> None:
         try:
-            entered.parse(self.study.data, {f"Row {row + 1}": event.new})
+            entered.check_typed(self.study.data, {f"Row {row + 1}": event.new})
             entered.enter(self.study.folder, {self.study.data.target[row]: event.new}, self.use)
         except (InputError, OSError) as error:
             self.problem.say(f"Not kept. {error}", look="problem")

@@ -12,11 +12,11 @@ from coupled import limits
 from coupled.dashboard.findings import downloads
 from coupled.dashboard.parts import Task, View, Words, side_by_side
 from coupled.data.selection import select
+from coupled.data.sentence_files import is_tagged_file
 from coupled.data.tables import open_tables
 from coupled.errors import InputError
 from coupled.estimators.methods import METHODS
 from coupled.study.job import TASKS, Job
-from coupled.study.reading import is_tagged_file
 from coupled.study.running import run_study
 
 _AUTOMATIC = {"(automatic)": ""}

@@ -16,6 +16,7 @@ from coupled.errors import InputError
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n", "-", "?"}
+_ALSO_CLASSES = {"none", "-"}
 _CLASS_COLUMNS = ("class", "category", "topic", "intent")
 
 
@@ -48,8 +49,9 @@ def task_of(cells: Sequence[str], column: str = "") -> str:
 class LabelReader:
     """Reads labels as the source has them. A blank cell is None."""
 
-    def __init__(self, task: str, source_cells: Sequence[str]) -> None:
-        self.task, self.notes = task, list[str]()
+    def __init__(self, task: str, source_cells: Sequence[str], is_sure: bool = True) -> None:
+        """`is_sure` says that the task was set, and not inferred."""
+        self.task, self.is_sure, self.notes = task, is_sure, list[str]()
         self.classes: dict[Any, str] = {}
         if task == "classification":
             for spelling, _ in Counter(map(tidy, source_cells)).most_common():
@@ -84,6 +86,11 @@ class LabelReader:
     def _label(self, record: Record, in_target: bool) -> Any:
         cell = tidy(record.label)
         label = number(cell) if self.task == "regression" else self.classes.get(_key(cell))
+        if label is not None and not self.is_sure and cell.casefold() in _MISSING - _ALSO_CLASSES:
+            raise InputError(
+                f"{record.place}: is the label {cell!r} a class, or missing? Blank it, or set the "
+                "task to classification to keep it as a class."
+            )
         if label is not None or not cell:
             return label
         if in_target and cell.casefold() in _MISSING:
@@ -101,4 +108,6 @@ class LabelReader:
 
 def _key(spelling: str) -> Any:
     value = number(spelling)
-    return re.sub(r"[\s_]+", " ", spelling.casefold()) if value is None else value
+    if value is None:
+        return re.sub(r"[\s_]+", " ", spelling.casefold())
+    return value if value.is_integer() else spelling.replace(",", ".")  # 1.10 is not section 1.1

@@ -17,7 +17,7 @@ def unguarded(cell: Any) -> Any:
     return cell[1:] if isinstance(cell, str) and _GUARDED.match(cell) else cell
 
 
-def to_csv(table: pd.DataFrame, header: bool = True, digits: int = 6) -> str:
+def to_csv(table: pd.DataFrame, header: bool = True, digits: int = 10) -> str:
     safe = table.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(guarded))
     names = [guarded(name) for name in table.columns] if header else False
     # With this line ending, a carriage return inside a cell is quoted too.

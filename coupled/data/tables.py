@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median, median_high
 
@@ -24,8 +25,19 @@ LABEL_NAMES = (
 )
 ONE_FILE_EACH = "one text a file"
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
+_NO_DELIMITER = "\x1f"
 _JSON = (".jsonl", ".ndjson", ".json")
-_TABLES = (*_DELIMITED, *_JSON, ".xlsx", ".xlsm", ".parquet", ".pq", ".review", ".svm", ".svmlight")
+TABLE_SUFFIXES = (
+    *_DELIMITED,
+    *_JSON,
+    ".xlsx",
+    ".xlsm",
+    ".parquet",
+    ".pq",
+    ".review",
+    ".svm",
+    ".svmlight",
+)
 _UNREADABLE = (".xls", ".ods", ".doc", ".docx", ".pdf", ".zip", ".npz", ".pkl", ".bz2", ".xz")
 
 
@@ -56,19 +68,27 @@ def open_tables(
     if not path.is_dir():
         return [_open_file(path, named, usual)]
     files = files_in(path)
-    if shards := [file for file in files if suffix_of(file) in _TABLES]:
-        return [_open_file(file, named, usual) for file in shards]
+    shards = [file for file in files if suffix_of(file) in TABLE_SUFFIXES]
     files = [file for file in files if suffix_of(file) in (".txt", ".text", ".md", "")]
+    if shards and len(files) > len(shards) + 2:
+        raise InputError(
+            f"The folder {path} holds both text files and tables, such as {shards[0].name}. "
+            "Name the tables, or move them out."
+        )
+    if shards:
+        return [_open_file(file, named, usual) for file in shards]
     if not files:
         raise InputError(f"The folder {path} holds no tables or text files.")
     lines = median(sum(1 for _ in islice(lines_of(file), 501)) for file in files[:20])
     if lines > min(max(len(files), 20), 500) and all(file.parent == path for file in files):
         return [_open_file(file, named, usual) for file in files]
 
+    labelled = len({file.parent.name for file in files}) > 1
+
     def documents() -> Iterator[Row]:
         for number, file in enumerate(files, 1):
             place = file.relative_to(path)
-            label = place.parts[-2] if len(place.parts) > 1 else ""
+            label = place.parts[-2] if labelled and len(place.parts) > 1 else ""
             yield number, [place.as_posix(), read_text(file).strip(), label]
 
     return [Table(path.name, ["id", "text", "label"], documents, layout=ONE_FILE_EACH)]
@@ -109,17 +129,24 @@ def _open_file(path: Path, named: Sequence[str], usual: Sequence[str]) -> Table:
     if suffix in _DELIMITED or named or _has_header(path, expected):
         delimiter = formats.delimiter_of(path)
         quoted = formats.is_quoted(path, delimiter)
-        return _with_header(
-            path.name, lambda: formats.delimited(path, delimiter, quoted), expected, delimiter
-        )
+        read = partial(formats.delimited, path, quoted=quoted)
+        table = _with_header(path.name, partial(read, delimiter), expected, delimiter)
+        if len(table.columns) > 1:
+            return table
+        # Under a header of one column, commas belong to the text.
+        return _with_header(path.name, partial(read, _NO_DELIMITER), expected)
     return Table(path.name, ["text"], lambda: formats.plain_lines(path), layout="one text a line")
 
 
 def _has_header(path: Path, expected: set[str]) -> bool:
     """Whether a file that could be plain lines opens with the names of columns."""
-    for line in islice(lines_of(path), 6):
-        names = {plain(cell.strip('" ')) for cell in re.split(r"[,;\t|]", line.strip())}
-        if names & expected or names & {*TEXT_NAMES} and names & {*LABEL_NAMES, "id"}:
+    lines = filter(None, map(str.strip, islice(lines_of(path), 8)))
+    rows = [[cell.strip('" ') for cell in re.split(r"[,;\t|]", line)] for line in lines]
+    for position, (cells, below) in enumerate(pairwise(rows)):
+        names = set(map(plain, cells))
+        known = names & expected or names & {*TEXT_NAMES} and names & {*LABEL_NAMES, "id"}
+        fits = position == 0 if len(cells) == 1 else len(below) > 1
+        if known and fits and all(len(cell.split()) <= 3 for cell in cells):
             return True
     return False
 
@@ -142,7 +169,7 @@ def _with_header(
     head = list(islice((row for row in read() if _filled(row[1])), 50))
     if not head:
         raise InputError(f"{name} is empty.")
-    start, header = _find_header(head, {*expected, *TEXT_NAMES, *LABEL_NAMES})
+    start, header = _find_header(name, head, {*expected, *TEXT_NAMES, *LABEL_NAMES})
     width = len(header) or max(len(cells) for _, cells in head)
     columns = [cell.strip() or f"column {i + 1}" for i, cell in enumerate(header or [""] * width)]
 
@@ -152,9 +179,7 @@ def _with_header(
             empty = not _filled(cells) and (width > 1 or cells != [""])
             if number <= start or empty or cells == header:
                 continue
-            if width == 1:
-                cells = [f"{delimiter} ".join(cells)]
-            elif len(cells) > width and _filled(cells[width:]):
+            if len(cells) > width and _filled(cells[width:]):
                 raise InputError(
                     f"{name}, row {number}: there are {len(cells)} cells under a header of "
                     f"{width}. Put quotation marks around a text that holds {delimiter!r}."
@@ -164,7 +189,7 @@ def _with_header(
     return Table(name, columns, rows)
 
 
-def _find_header(head: list[Row], known: set[str]) -> Row:
+def _find_header(name: str, head: list[Row], known: set[str]) -> Row:
     """The header's row, below any title; or the row before the data, with no cells."""
     filled = [_filled(cells) for _, cells in head]
     naming = [
@@ -181,9 +206,24 @@ def _find_header(head: list[Row], known: set[str]) -> Row:
     number, cells = head[at]
     if typical == 1:
         is_data = len(cells[0].split()) > 3 or cells[0].rstrip().endswith((".", "!", "。"))
+        in_doubt = " " in cells[0].strip() and not known & set(map(plain, cells[0].split()))
+        if in_doubt and not is_data:
+            raise InputError(
+                f"{name}, row {number}: is this a header or a text? Name the column with "
+                '--text-column, or add the header "text".'
+            )
     else:
-        is_data = any(map(_is_number, cells)) or _recurs(cells, head[at + 1 :])
+        below = head[at + 1][1] if head[at + 1 :] else []
+        is_data = any(map(_is_value, cells, below)) or _recurs(cells, head[at + 1 :])
     return (number - 1, []) if is_data else (number, cells)
+
+
+def _is_value(cell: str, below: str) -> bool:
+    """Whether a cell is a number, an id or a sentence. A survey's question can head a column."""
+    cell = cell.strip()
+    long = len(cell.split()) > 6 or len(cell) > 60 or cell.endswith(("!", "。"))
+    pattern, next_pattern = (re.sub(r"\d+", "#", text.strip()) for text in (cell, below))
+    return _is_number(cell) or cell != pattern == next_pattern or long and cell[-1] not in "?:"
 
 
 def _all_short(cells: list[str], below: list[Row]) -> bool:

@@ -6,7 +6,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +69,15 @@ def read_tagged(
     return [sentence.words for _, sentence in found], tags
 
 
+def tagged_shares(path: str | os.PathLike) -> dict[str, float]:
+    """For each column, the share of sentences with tags in a file, or in a folder's first file."""
+    sentences = _read(_files(Path(path))[0])
+    return {
+        name: sum("_" not in s.tags[name] for s in sentences) / max(len(sentences), 1)
+        for name in COLUMNS
+    }
+
+
 def looks_tagged(path: str | os.PathLike) -> bool:
     """Whether a file, or a folder's first file, opens in one of the three tagged forms."""
     try:
@@ -96,7 +105,10 @@ def split_words(text: str) -> list[str]:
 
 
 def to_conllu(
-    sentences: Sequence[Sequence[str]], tags: Sequence[Sequence[str] | None], column: str = "xpos"
+    sentences: Sequence[Sequence[str]],
+    tags: Sequence[Sequence[str] | None],
+    column: str = "xpos",
+    ids: Sequence[str] = (),
 ) -> str:
     """CoNLL-U text with the tags in `column`. The format has no place for an empty sentence."""
     _check_column(column)
@@ -105,14 +117,34 @@ def to_conllu(
         if len(words) == 0:
             continue
         forms = [" ".join(word.split()) or "_" for word in words]
-        lines += [f"# sent_id = {number}", f"# text = {' '.join(forms)}"]
+        name = "_".join(ids[number - 1].split()) if ids else ""
+        lines += [f"# sent_id = {name or number}", f"# text = {' '.join(forms)}"]
         for position, form in enumerate(forms):
             fields = [str(position + 1), form, *"_" * 8]
             if labels is not None:
-                fields[COLUMNS[column]] = "_".join(str(labels[position]).split()) or "_"
+                fields[COLUMNS[column]] = _field(labels[position])
             lines.append("\t".join(fields))
         lines.append("")
     return "".join(f"{line}\n" for line in lines)
+
+
+def retagged(path: Path, tags: Sequence[Sequence[str]], column: str) -> str:
+    """A CoNLL-U file that `read_tagged` has accepted, with only the tags in `column` replaced."""
+    text, remaining = read_text(path), chain.from_iterable(tags)
+    lines = text.split("\n")
+    for number, line in chain.from_iterable(_blocks(text)):
+        if (fields := _conllu_fields(line))[0].isdigit():
+            fields[COLUMNS[column]] = _field(next(remaining))
+            lines[number - 1] = "\t".join(fields)
+    return "\n".join(lines).rstrip() + "\n\n"
+
+
+def _field(tag: object) -> str:
+    return "_".join(str(tag).split()) or "_"
+
+
+def _conllu_fields(line: str) -> list[str]:
+    return line.rstrip().split("\t") if "\t" in line else line.split()
 
 
 def _check_column(column: str) -> None:
@@ -229,7 +261,7 @@ def _conllu(text: str) -> Iterator[_Sentence]:
         for number, line in block:
             if line.startswith("#"):
                 continue
-            fields = line.rstrip().split("\t") if "\t" in line else line.split()
+            fields = _conllu_fields(line)
             if len(fields) != 10 or not all(field.strip() for field in fields):
                 filled = sum(bool(field.strip()) for field in fields)
                 raise _Malformed(

@@ -72,12 +72,13 @@ def refined_head(
     notes = []
     if fit.trust < 0.6:
         extent = "The model is" if fit.trust == 0 else f"The model is {1 - fit.trust:.0%}"
+        plain = "a plain fit of the labelled rows" if labelled.from_target.any() else "source-only"
         cause = (
             "it seems to be nearly all of one label"
             if fit.agreement >= 0.1
             else "there is too little of it, or it is too short or too unlike the source"
         )
-        notes.append(f"{extent} source-only: the raw target text could teach little, as {cause}.")
+        notes.append(f"{extent} {plain}: the raw target text could teach little, as {cause}.")
     return Head(
         *(coef, fit.intercept, fit.source_coef, fit.source_intercept, float(fit.alpha)),
         *(fit.routes, _cooccurrence(learned, coef), float(fit.trust), notes),

@@ -68,6 +68,8 @@ def _labels(labels: Any, name: str) -> np.ndarray:
     mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
     if mixed and any(isinstance(label, str) for label in labels):
         return np.array(labels, object)
+    if isinstance(labels, pd.Series) and not labels.hasnans:
+        labels = labels.to_numpy()  # scikit-learn would turn nullable booleans into floats
     return column_or_1d(labels, warn=True, input_name=name)
 
 

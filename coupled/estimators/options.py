@@ -33,6 +33,8 @@ class Options:
             value = getattr(self, name)
             if not isinstance(value, Integral) or int(value) < 1:
                 raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        if self.n_jobs == 0:
+            raise InputError("n_jobs cannot be 0. Give a number of workers, or -1 for every core.")
         limits.refuse_above(limits.PIVOTS, self.n_pivots, "n_pivots", "The paper uses 1,000.")
         if isinstance(self.vectorizer, str) and self.vectorizer not in COUNTERS:
             raise InputError(f"vectorizer must be a vectoriser, or one of: {', '.join(COUNTERS)}.")

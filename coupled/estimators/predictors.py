@@ -134,7 +134,10 @@ class Predictor(CoupledEstimator):
         if self.alpha == 0 or filled or min(rows.min(), learned.target_sample.min()) < 0:
             name = "coupled" if census.novel.any() else "naive"
             note = "Refining needs sparse, non-negative features and a penalty"
-            return METHODS[name], [f"{note}, so this model is method={name!r}."]
+            # The subspace is kept either way, for the diagnostics.
+            return replace(METHODS[name], target_block=True), [
+                f"{note}, so this model is method={name!r}."
+            ]
         return method, []
 
     def _keep(self, head: Head, learned: Representation, labelled: Labelled) -> None:

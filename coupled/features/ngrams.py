@@ -32,8 +32,9 @@ def tokenise(texts: Sequence[str]) -> pl.Series:
     return folded.str.replace_all("’", "'", literal=True).str.extract_all(TOKEN)
 
 
-def fingerprints(tokens: pl.Series) -> np.ndarray:
-    return tokens.list.join(" ").hash().to_numpy()
+def wording(tokens: pl.Series) -> pl.Series:
+    """What repeats of a text have in common: its words, without punctuation."""
+    return tokens.list.join(" ").str.replace_all(r" ?[!?]", "").str.strip_chars()
 
 
 def count_ngrams(texts: Sequence[str]) -> Counts:
@@ -79,4 +80,4 @@ def _sum(
     # By columns first, each one's rows arrive nearly sorted, which halves the time.
     matrix = sparse.csc_array((values, (rows, columns.astype(np.int32))), (len(lists), len(names)))
     matrix.eliminate_zeros()
-    return Counts(names, matrix.tocsr(), fingerprints(lists))
+    return Counts(names, matrix.tocsr(), wording(lists).hash().to_numpy())

@@ -1,10 +1,11 @@
 """A study's rows, and the part that each target row plays."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any
 
-from coupled.features.ngrams import tokenise
+from coupled.features.ngrams import tokenise, wording
 
 TRAIN, CHECK = "train", "check"
 
@@ -79,9 +80,22 @@ class Split:
 def text_keys(texts: list[Any], seed: int = 0) -> list[str]:
     """A lasting key for each text, whatever its case and punctuation; their order is random."""
     joined = [text if isinstance(text, str) else " ".join(text) for text in texts]
-    words = tokenise(joined).list.join(" ").str.replace_all(r"\s*[!?]", "").str.strip_chars()
+    words = wording(tokenise(joined))
     salt = seed.to_bytes(8, "big")
     return [blake2b(text.encode(), digest_size=10, salt=salt).hexdigest() for text in words]
+
+
+@dataclass
+class Without:
+    """Batches of texts, less those with the given `text_keys`."""
+
+    keys: set[str]
+    batches: Iterable[list[Any]]
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        for texts in self.batches:
+            keys = text_keys(texts) if self.keys else [""] * len(texts)
+            yield [text for text, key in zip(texts, keys, strict=True) if key not in self.keys]
 
 
 def held_out_uses(texts: list[Any], labelled: list[bool], share: float, seed: int) -> list[str]:

@@ -50,8 +50,10 @@ def check_destination(folder: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         if folder.is_relative_to(path) or any(path.is_relative_to(folder / name) for name in OURS):
             raise InputError(
-                f"A study in {folder} would write over or into the input {path}. Give another "
-                f"folder. Labels typed into a study's {ADVICE} are picked up without naming it."
+                f"A study in {folder} would write over or into the input {path}. "
+                "Give another folder."
+                + f" Labels typed into {ADVICE} are picked up without naming it."
+                * (path.name == ADVICE)
             )
 
 

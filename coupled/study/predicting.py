@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from coupled import progress
+from coupled.data.formats import suffix_of
+from coupled.data.sentence_files import read_sentences
 from coupled.data.shards import TextFiles, in_batches
 from coupled.data.spreadsheets import to_csv, unguarded
-from coupled.data.tagged import to_conllu
+from coupled.data.tagged import retagged, to_conllu
 from coupled.errors import InputError
 from coupled.estimators.loading import load
 from coupled.study import entered
 from coupled.study import folder as files
 from coupled.study.outcomes import prediction_table
-from coupled.study.reading import read_sentences
 from coupled.study.study import read_facts
 
 
@@ -26,13 +27,18 @@ def predict_file(
     if model_path.is_dir() or model_path.name in files.OURS and files.is_study(folder):
         files.settle(folder)
         facts = read_facts(folder)
+    if facts.get("export") and facts["task"] == "tagging":
+        raise InputError("The export of a tagger has no model. Use the study that it came from.")
     model = load(folder / files.MODEL if model_path.is_dir() else model_path)
     if not hasattr(model, "vectorise"):
-        sentences, column = (
-            read_sentences(path, text_column, None)[0],
-            facts["settings"].get("tag_column"),
+        column = facts["settings"].get("tag_column") or "xpos"
+        read = read_sentences(path, None, text_column, id_column, facts["columns"])
+        tags, is_conllu = model.predict(read.words), path.is_file() and suffix_of(path) == ".conllu"
+        yield (
+            retagged(path, tags, column)
+            if is_conllu
+            else to_conllu(read.words, tags, column, read.ids)
         )
-        yield to_conllu(sentences, model.predict(sentences), column or "xpos")
         return
     form = getattr(model.features_, "form", None)
     if form is None or not hasattr(model, "predict"):

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from coupled import limits, progress
-from coupled.data import tagged
 from coupled.data.corpora import NAMES, Corpus, load_corpus
 from coupled.data.decoding import check_size
+from coupled.data.formats import suffix_of
 from coupled.data.labels import LabelReader, task_of
 from coupled.data.selection import USE_COLUMN, Record, Selection, select
+from coupled.data.sentence_files import common_tag_column, is_tagged_file, read_sentences
 from coupled.data.spreadsheets import unguarded
 from coupled.data.tables import ONE_FILE_EACH, open_tables
 from coupled.errors import InputError
@@ -28,6 +29,7 @@ class _Side:
     records: list[Record] = field(default_factory=list)
     texts: list[Any] = field(default_factory=list)
     tags: list[Any] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
     raw: list[Any] = field(default_factory=list)
     forms: set[str] = field(default_factory=set)
     columns: dict[str, Any] = field(default_factory=dict)
@@ -37,7 +39,11 @@ class _Side:
 
 
 def read_dataset(job: Job) -> Dataset:
+    """Read the job's files. For tagging, this settles `job.tag_column`."""
     tagging = job.task == "tagging" or job.task is None and _is_tagged(job)
+    if tagging and job.tag_column is None:
+        paths = ([n for n in names if not _is_corpus(n)] for names in (job.source, job.target))
+        job.tag_column = common_tag_column(*paths)
     source = _read(job, job.source, tagging, None)
     target = _read(job, job.target, tagging, source)
     if len(forms := source.forms | target.forms) > 1:
@@ -45,13 +51,14 @@ def read_dataset(job: Job) -> Dataset:
     notes, column = source.notes + target.notes, source.columns.get("label")
     if tagging:
         task, labels, target_labels = "tagging", source.tags, target.tags
+        _check_tags(labels, target_labels, job)
     else:
         notes += _drop_labels_without_text(source) + _drop_labels_without_text(target)
         cells = [record.label for record in source.records]
         task = job.task or task_of(cells, "class" if source.one_file_each else column or "")
-        reader = LabelReader(task, cells)
+        reader = LabelReader(task, cells, is_sure=job.task is not None)
         labels, target_labels = reader.read(source.records), reader.read(target.records, True)
-        notes += reader.notes[:10]
+        notes += reader.notes[:10] + _range_notes(task, labels, target_labels)
     known = [row for row, label in enumerate(labels) if label is not None and source.texts[row]]
     if len(known) < 2:
         raise InputError(
@@ -65,7 +72,9 @@ def read_dataset(job: Job) -> Dataset:
             + (f" (such as {places})." if places else ".")
         )
 
-    ids = [unguarded(record.id) for record in target.records]
+    if not any(target.texts):
+        raise InputError("Every target text is empty. Check its columns, or give another file.")
+
     return Dataset(
         task=task,
         form=forms.pop(),
@@ -78,9 +87,32 @@ def read_dataset(job: Job) -> Dataset:
         target_labels=target_labels + [None] * len(target.raw),
         uses=_uses(job, target, target_labels) + [""] * len(target.raw),
         n_listed=len(target.texts),
-        ids=ids if any(ids) else [],
+        ids=target.ids if any(target.ids) else [],
         columns=(target.columns or source.columns) | {"label": column},
         notes=notes,
+    )
+
+
+def _check_tags(source: list[Any], target: list[Any], job: Job) -> None:
+    known, found = ([tag for tags in side if tags for tag in tags] for side in (source, target))
+    if not known:
+        column = str(job.tag_column).upper()
+        raise InputError(f"The source has no {column} tags. Check the file, and --tag-column.")
+    if 2 * sum(map(set(known).__contains__, found)) < len(found):
+        raise InputError(
+            f"Most of the target's tags, such as {min(set(found) - set(known))!r}, are not the "
+            "source's. Use one tag set (see --tag-column), or give the target as raw text."
+        )
+
+
+def _range_notes(task: str, source: list[Any], target: list[Any]) -> list[str]:
+    known = [label for label in source if label is not None]
+    if task != "regression" or not known:
+        return []
+    low, high = min(known), max(known)
+    n = sum(label is not None and not low <= label <= high for label in target)
+    return [f"{n:,} target rows have labels outside the source's range. Is the scale the same?"] * (
+        n > 0
     )
 
 
@@ -93,26 +125,11 @@ def _drop_labels_without_text(side: _Side) -> list[str]:
     return [f"{places[0]}: a label with no text is not used. Rows like it: {len(places):,}."]
 
 
-def read_sentences(
-    path: str | Path, text_column: list[str], column: str | None
-) -> tuple[list, list]:
-    """Tagged or plain sentences from a file of them, or from a table's column of text."""
-    if not text_column and Path(path).suffix.lower() not in (".csv", ".xlsx", ".jsonl", ".parquet"):
-        return tagged.read_tagged(path, column=column)
-    records = [r for table in open_tables(path, text_column) for r in select(table, text_column)]
-    return [tagged.split_words(record.text) for record in records], [None] * len(records)
-
-
 def _is_tagged(job: Job) -> bool:
     first = job.source[0]
     if _is_corpus(first):
         return first in ("gum", "craft", "demo:news", "demo:biomedical")
     return not (job.text_column or job.label_column) and is_tagged_file(first)
-
-
-def is_tagged_file(path: str) -> bool:
-    is_table = re.search(r"\.(csv|xlsx|jsonl?|parquet|review)(\.gz)?$", path, re.I)
-    return not is_table and tagged.looks_tagged(path)
 
 
 def _is_corpus(name: str) -> bool:
@@ -127,17 +144,21 @@ def _read(job: Job, names: list[str], tagging: bool, source: _Side | None) -> _S
         if _is_corpus(name):
             _add_corpus(side, name, tagging, as_target=source is not None)
         elif tagging:
-            sentences, tags = read_sentences(
-                name, job.target_text_column if source else [], job.tag_column
+            text, id_column = (job.target_text_column, job.id_column) if source else ([], None)
+            sentences = read_sentences(
+                name, job.tag_column, text, id_column, {"text": job.text_column}
             )
-            side.texts += sentences
-            side.tags += tags
+            side.texts += sentences.words
+            side.tags += sentences.tags
+            side.ids += sentences.ids
+            side.columns = side.columns or sentences.columns
             side.forms.add("tagged")
         else:
             for selection in _selections(job, name, side, source):
                 for record in selection:
                     side.records.append(record)
                     side.texts.append(record.text)
+                    side.ids.append(unguarded(record.id))
                     if (characters := characters + len(record.text)) > limits.FILE_BYTES:
                         raise InputError(
                             f"{name} holds too much text for memory. See --target-text."
@@ -147,6 +168,8 @@ def _read(job: Job, names: list[str], tagging: bool, source: _Side | None) -> _S
 
 def _selections(job: Job, name: str, side: _Side, source: _Side | None) -> Iterator[Selection]:
     check_size(name)
+    if suffix_of(Path(name)) in (".conllu", ".conll"):
+        raise InputError(f"{name} does not fit this task: pair tagged text with tagged text.")
     text, label, id_column = job.text_column, job.label_column, None
     usual: dict[str, Any] = {}
     if source:
@@ -160,6 +183,9 @@ def _selections(job: Job, name: str, side: _Side, source: _Side | None) -> Itera
         if not side.forms or chosen.names != side.columns:
             side.notes.append(str(chosen))
             progress.announce(str(chosen))
+            if source and not chosen.label and (other := select(table, chosen.text).label):
+                side.notes.append(f"To read {other!r} as labels, set --target-label-column.")
+                progress.announce(side.notes[-1])
         side.columns = side.columns or chosen.names
         side.forms.add(table.form)
         side.one_file_each = table.layout == ONE_FILE_EACH
@@ -180,6 +206,7 @@ def _add_corpus(side: _Side, name: str, tagging: bool, as_target: bool) -> None:
             Record(name, t, f"{y:g}") for t, y in zip(corpus.texts, corpus.labels, strict=True)
         ]
     side.texts += corpus.texts
+    side.ids += [""] * len(corpus.texts)
     side.raw += corpus.unlabelled
     side.forms.add(corpus.form)
     side.notes.append(f"{name}: {corpus.credit}.")
@@ -189,6 +216,8 @@ def _add_corpus(side: _Side, name: str, tagging: bool, as_target: bool) -> None:
 def _uses(job: Job, target: _Side, labels: list[Any]) -> list[str]:
     labelled = [label is not None for label in labels]
     share = job.held_out
+    if job.target_labels and not target.named:
+        raise InputError("target_labels is for a named corpus. For a file, set held_out.")
     if target.named:
         if job.target_labels > sum(labelled):
             raise InputError(f"The target has only {sum(labelled):,} labels. Lower target_labels.")
@@ -203,9 +232,14 @@ def _uses(job: Job, target: _Side, labels: list[Any]) -> list[str]:
 
 def _task_note(task: str, labels: list[Any], job: Job) -> str:
     if task == "regression":
-        about = f"numbers from {min(labels):g} to {max(labels):g}"
+        about = f"numbers from {min(labels):.10g} to {max(labels):.10g}"
     elif task == "classification":
-        about = f"{len(set(labels))} classes"
+        classes = sorted(set(labels))
+        if len(classes) == 1:
+            raise InputError(
+                f"The source has only one class, {classes[0]!r}. It needs at least two."
+            )
+        about = f"{len(classes)} classes" + f" ({', '.join(classes)})" * (len(classes) <= 12)
     else:
         about = f"{len({tag for tags in labels for tag in tags})} tags"
     note = f"The task is {task}: the labels are {about}."

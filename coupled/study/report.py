@@ -92,10 +92,12 @@ def execute(name: str, parameters: dict[str, Any], out: Path, cwd: Path) -> None
                 run_sync(kernel.shutdown_kernel)(now=True)
     if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
         raise KeyboardInterrupt  # papermill swallows it
-    # papermill's own records hold paths of this machine, and times.
+    # papermill's own records, and libraries' warnings, hold the user's paths.
     notebook.metadata.pop("papermill")
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.tags}
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     atomic.write_text(out, nbformat.writes(notebook))
 
 

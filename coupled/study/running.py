@@ -3,6 +3,8 @@
 import os
 import uuid
 from dataclasses import asdict
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ import pandas as pd
 
 import coupled
 from coupled import limits, progress, storage
-from coupled.batches import Batches, Chain
+from coupled.batches import Chain
 from coupled.data.selection import USE_COLUMN
+from coupled.data.sentence_files import read_sentences
 from coupled.data.shards import TextFiles
 from coupled.data.spreadsheets import to_csv
 from coupled.data.tagged import to_conllu
@@ -22,9 +25,9 @@ from coupled.errors import InputError
 from coupled.estimators.methods import method_named
 from coupled.study import entered, outcomes, provenance
 from coupled.study import folder as files
-from coupled.study.dataset import TRAIN, Dataset, Split
+from coupled.study.dataset import TRAIN, Dataset, Split, Without, text_keys
 from coupled.study.job import Job
-from coupled.study.reading import read_dataset, read_sentences
+from coupled.study.reading import read_dataset
 from coupled.study.report import write_report
 from coupled.study.study import Study, read_facts
 
@@ -80,7 +83,7 @@ def refit(study: Study) -> Study:
 def _fit_and_write(
     job: Job, given: Dataset, folder: Path, report: bool, more: dict[str, Any]
 ) -> Study:
-    entered.collect_typed(folder)
+    entered.collect_typed(folder, given)
     data = entered.applied(folder, given)
     split = Split.of(data)
     model, baseline = _fit(job, data, split)
@@ -88,6 +91,7 @@ def _fit_and_write(
     progress.announce("Predicting and scoring")
     study = Study.of(model)
     study.facts |= _facts(job, data, split) | more
+    study.facts["notes"] = data.notes + entered.unused_notes(folder, given)
     listed = data.target[: data.n_listed]
     predictions = outcomes.prediction_table(model, listed, data.ids, data.columns.get("id"))
     predictions["source_only"] = baseline.predict(listed)
@@ -116,7 +120,7 @@ def _fit_and_write(
         study.write_findings(draft)
         if report:
             write_report(draft)
-        entered.collect_typed(folder)
+        entered.collect_typed(folder, given)
     written = Study.open(folder)
     written.model, written.baseline, written.data = model, baseline, given
     return written
@@ -134,27 +138,27 @@ def _fit(job: Job, data: Dataset, split: Split) -> tuple[Any, Any]:
     y_target = [
         data.target_labels[row] if data.uses[row] == TRAIN else None for row in split.fitted
     ]
-    source_raw: Any = data.source_raw
+    unscored = partial(Without, set(text_keys([data.target[row] for row in split.scored])))
+    raw_source: Any
+    raw_target: Any
     if data.task == "tagging":
-        more = [
-            [s for path in paths for s in read_sentences(path, [], None)[0]]
-            for paths in (job.source_text, job.target_text)
+        further = [
+            [read_sentences(p).words for p in ps] for ps in (job.source_text, job.target_text)
         ]
-        source_raw, target, y_target = (
-            source_raw + more[0],
-            target + more[1],
-            y_target + [None] * len(more[1]),
-        )
-        raw: dict[str, Any] = {"X_target": target, "y_target": y_target}
+        raw_source = list(chain(*unscored([data.source_raw, *further[0]])))
+        raw_target = list(chain(target, *unscored(further[1])))
+        y_target += [None] * (len(raw_target) - len(target))
     else:
-        source_raw = Chain(
-            Batches(source_raw, "source"), TextFiles(job.source_text, usual=data.columns)
+        more_source, more_target = (
+            unscored(TextFiles(paths, usual=data.columns))
+            for paths in (job.source_text, job.target_text)
         )
-        further = TextFiles(job.target_text, usual=data.columns)
-        raw = {"X_target": Chain(Batches(target, "target"), further)}
-        if any(label is not None for label in y_target):
-            raw["y_target"] = y_target + [None] * sum(map(len, further))
-    model.fit(data.texts, data.labels, X_source=source_raw, **raw)
+        raw_source = Chain(list(unscored([data.source_raw])), more_source)
+        raw_target = Chain([target], more_target)
+        if TRAIN in data.uses:
+            y_target += [None] * sum(map(len, more_target))
+    known = y_target if TRAIN in data.uses else None
+    model.fit(data.texts, data.labels, X_source=raw_source, X_target=raw_target, y_target=known)
     progress.announce("Fitting source-only, to compare with")
     with progress.listening(lambda step: None):
         return model, estimator("naive", **shared).fit(data.texts, data.labels)
@@ -178,7 +182,6 @@ def _facts(job: Job, data: Dataset, split: Split) -> dict[str, Any]:
         "counts": counts,
         "midpoint": outcomes.midpoint(data),
         "columns": data.columns,
-        "notes": data.notes,
         "holds": HOLDS,
         "settings": asdict(job),
         "versions": provenance.versions(),
@@ -198,9 +201,11 @@ def _write_rows(
             predictions["text"].tolist(),
             predictions["prediction"].tolist(),
             job.tag_column or "xpos",
+            data.ids,
         )
         (draft / files.TAGGED).write_bytes(conllu.encode())
-        predictions = predictions.map(" ".join)
+        for name in ("prediction", "source_only", "text"):
+            predictions[name] = predictions[name].map(" ".join)
     else:
         advice = {
             "row": [row + 1 for row in advised],
