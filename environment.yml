@@ -16,7 +16,7 @@ dependencies:
   - panel-material-ui>=0.14
   - papermill>=2.6
   - pillow>=10
-  - polars>=1.40
+  - polars>=1.44
   - pooch>=1.8
   - scikit-learn>=1.7
   - scipy>=1.14

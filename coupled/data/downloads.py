@@ -2,18 +2,21 @@
 
 import csv
 import os
+import warnings
 from pathlib import Path
-
-import pooch
 
 from coupled import progress
 from coupled.errors import InputError
 
+with warnings.catch_warnings(action="ignore"):  # in a notebook, its progress bar asks for widgets
+    import pooch
+
+USER_CACHE = pooch.os_cache("coupled")
 MANIFEST = Path(__file__).with_name("manifest.tsv")
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("COUPLED_DATA") or pooch.os_cache("coupled")).expanduser().resolve()
+    return Path(os.environ.get("COUPLED_DATA") or USER_CACHE).expanduser().resolve()
 
 
 def manifest(folder: str) -> list[dict[str, str]]:

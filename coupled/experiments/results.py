@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import joblib
 import pandas as pd
-import pooch
 
 from coupled import atomic
 from coupled.data.corpora import DOMAINS, NAMES, Corpus, load_corpus
+from coupled.data.downloads import USER_CACHE
 from coupled.data.spreadsheets import to_csv
 from coupled.study import provenance
 from coupled.study.reading import read_corpus
@@ -29,7 +29,7 @@ FAMILIES = {
 def cached(compute: Callable[[], T], *key: Any) -> T:
     """What `compute` gives, kept by `key` and the package's code. Corpora count by content."""
     parts = [(part.name, part.checksum()) if isinstance(part, Corpus) else part for part in key]
-    folder = Path(os.environ.get("COUPLED_CACHE") or pooch.os_cache("coupled") / "experiments")
+    folder = Path(os.environ.get("COUPLED_CACHE") or USER_CACHE / "experiments")
     path = folder / hashlib.sha256(repr([_code(), parts]).encode()).hexdigest()[:32]
     if path.exists():
         return joblib.load(path)

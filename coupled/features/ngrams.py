@@ -63,7 +63,9 @@ def count_pairs(lines: Sequence[str]) -> Counts:
 
 def _flatten(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
     lengths = lists.list.len().to_numpy()
-    return lists.explode().drop_nulls(), np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
+    return lists.explode(empty_as_null=False), np.repeat(
+        np.arange(len(lists), dtype=np.int32), lengths
+    )
 
 
 def _encode(tokens: pl.Series) -> tuple[pl.Series, np.ndarray]:
