@@ -17,6 +17,7 @@ PICK = "pick"
 
 _CONFIG = {
     "font": "sans-serif",
+    "padding": {"left": 12, "right": 5, "top": 5, "bottom": 5},
     "view": {"stroke": None},
     "title": {
         "anchor": "start",

@@ -1,0 +1,51 @@
+"""The package as users install it, and the code in its manual."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import need
+
+ROOT = Path(__file__).parents[1]
+
+
+def python(*arguments, **options):
+    line = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(line, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_runs_outside_the_checkout(origin, tmp_path):
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    if origin == "wheel":
+        python("-m", "pip", "wheel", *offline, "--wheel-dir", tmp_path, ROOT)
+        package = next(tmp_path.glob("*.whl"))
+    else:
+        need((ROOT / ".git").exists(), "this is not a git checkout")
+        package = f"git+{ROOT.as_uri()}"
+    python("-m", "pip", "install", *offline, "--target", tmp_path / "site", package)
+    there = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    assert str(tmp_path) in python("-c", "import coupled; print(coupled.__file__)", **there)
+    report = python("-m", "coupled", "run", "--n-pivots", 50, **there).split("Report: ")[1].strip()
+    assert "does better than source-only" in Path(report).read_text(encoding="utf-8")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("pages", [["README.md", "docs/library.md"], ["docs/tagging.md"]])
+def test_the_manuals_examples_run(pages):
+    text = "".join((ROOT / page).read_text(encoding="utf-8") for page in pages)
+    names = {}
+    for example in re.findall(r"```python\n(from .*?)```", text, re.S):
+        exec(example, names)
+    assert names["model"].coef_.any()
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
