@@ -95,15 +95,14 @@ def confusions(study: Study) -> Any:
     if "confusions" not in study.tables:
         return None
     table = study.tables["confusions"]
-    common = _commonest(table, "label", _CLASSES)
+    both = table.melt("rows", ["label", "prediction"])
+    common = _commonest(both, "value", _CLASSES)
     grids = [
         _grid(part, "prediction", "label", f"Prediction: {name}", "True label", common)
         for name, part in table.groupby("model")
     ]
     some = (
-        f" The {_CLASSES} commonest labels are shown."
-        if table["label"].nunique() > _CLASSES
-        else ""
+        f" The {_CLASSES} commonest labels are shown." if both["value"].nunique() > _CLASSES else ""
     )
     return finished(alt.hconcat(*grids), "Confusions", f"Right answers lie on the diagonal.{some}")
 

@@ -37,8 +37,9 @@ def target_features(model: Any, n: int = 10, *, min_texts: int = 1) -> pd.DataFr
     """
     by_side, census, tables = sides(model), model.census_, []
     listed = census.novel & (census.target >= min_texts) & getattr(model, "is_word_", True)
-    candidates = np.flatnonzero(listed)
+    favoured = np.atleast_2d(model.coef_).argmax(axis=0)
     for side, (row, sign) in by_side.items():
+        candidates = np.flatnonzero(listed & (favoured == row))
         weights = np.atleast_2d(model.coef_)[row]
         best = candidates[largest(sign * weights[candidates], n)]
         columns = {"feature": census.names[best], "side": side, "weight": weights[best]}

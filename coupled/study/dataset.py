@@ -1,7 +1,8 @@
 """A study's rows, and the part that each target row plays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -32,10 +33,15 @@ class Dataset:
     """The names of the target's "text", "label" and "id" columns."""
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def keys(self) -> list[str]:
+        """The target's `text_keys`, which the dashboard asks for at each label entered."""
+        return _remembered_keys(tuple(map(_whole, self.target)))
+
     def with_labels(self, entered: dict[str, dict[str, Any]]) -> "Dataset":
         """With labels that were entered later, by `text_keys`, on rows that had none."""
         labels, uses = list(self.target_labels), list(self.uses)
-        for row, key in enumerate(text_keys(self.target) if entered else []):
+        for row, key in enumerate(self.keys if entered else []):
             if key in entered and not uses[row]:
                 labels[row], uses[row] = entered[key]["label"], entered[key]["use"]
         return replace(self, target_labels=labels, uses=uses)
@@ -56,7 +62,7 @@ class Split:
 
     @classmethod
     def of(cls, data: Dataset) -> "Split":
-        keys, uses = text_keys(data.target), data.uses
+        keys, uses = data.keys, data.uses
         trained = {key for key, use in zip(keys, uses, strict=True) if use == TRAIN}
         if CHECK in uses:
             trained.update(text_keys(data.texts))
@@ -77,12 +83,18 @@ class Split:
         )
 
 
-def text_keys(texts: list[Any], seed: int = 0) -> list[str]:
+def text_keys(texts: Sequence[Any], seed: int = 0) -> list[str]:
     """A lasting key for each text, whatever its case and punctuation; their order is random."""
-    joined = [text if isinstance(text, str) else " ".join(text) for text in texts]
-    words = wording(tokenise(joined))
+    words = wording(tokenise(list(map(_whole, texts))))
     salt = seed.to_bytes(8, "big")
     return [blake2b(text.encode(), digest_size=10, salt=salt).hexdigest() for text in words]
+
+
+_remembered_keys = lru_cache(maxsize=2)(text_keys)
+
+
+def _whole(text: Any) -> str:
+    return text if isinstance(text, str) else " ".join(text)
 
 
 @dataclass

@@ -92,7 +92,7 @@ def check_typed(data: Dataset, cells: dict[str, str]) -> None:
 
 def unused_notes(folder: Path, data: Dataset) -> list[str]:
     entries = read(folder)
-    n = len(entries.keys() - text_keys(data.target)) if entries else 0
+    n = len(entries.keys() - data.keys) if entries else 0
     return [f"{n:,} entered labels match no target row. They are kept, and not used."] * (n > 0)
 
 

@@ -164,7 +164,8 @@ def features(study: Study) -> str:
     table = study.tables.get("features")
     if table is None or table.empty:
         return "No novel feature found in at least three texts has any weight in this model."
-    firsts = table.groupby("side", sort=False).head(1).head(3).to_dict("records")
+    by_size = table.sort_values("weight", key=abs, ascending=False)
+    firsts = by_size.drop_duplicates("side").head(3).to_dict("records")
     examples = ", ".join(f"“{row['feature']}” for {row['side']}" for row in firsts)
     return (
         f"These features never occur in {study.facts['source']}, yet the model weighs them: "
