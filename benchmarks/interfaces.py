@@ -21,7 +21,7 @@ from coupled.study.report import notebook_path
 SIZES = (200, 6_000, 60_000)
 VIEWS = {
     "Subspaces": "A map of the weightiest words",
-    "Bound": "The words of direction 1",
+    "Bound": "The words of the worst-covered",
     "Features": "Shared words behind",
     "Try a text": "Adapted model:",
     "Label next": "Labels entered and kept",
