@@ -1,7 +1,7 @@
 """What the tagger's CRF sees of a word: its features as they are, or vectors made from them.
 
-Throughout, `words` is the matrix of word types by features. The constants were chosen on held-out
-raw articles; docs/tagging.md says how.
+Throughout, `words` is the matrix of word types by features. The constants were chosen on CRAFT
+articles outside the test set.
 """
 
 from dataclasses import dataclass

@@ -41,7 +41,7 @@ FULL: dict[str, dict[str, Any]] = {
         "n_components": [50, 100, 200, 400],
         "n_pivots": [250, 1000, 2000],
         "raw_texts": [250, 1000, 2500, 6000],
-        "whitening": [0, 1, 10],
+        "whitening": [0, 10, 100],
     },
 }
 

@@ -69,7 +69,7 @@ _named = cache(load_corpus)
 def keep(out: str, **tables: pd.DataFrame) -> None:
     """Write tables under the folder `out`, for the claims to be judged by. "" keeps nothing."""
     for name, table in tables.items() if out else ():
-        atomic.write_text(Path(out, FOLDER, f"{name}.csv"), to_csv(table, digits=4))
+        atomic.write_text(Path(out, FOLDER, f"{name}.csv"), to_csv(table, digits=6))
 
 
 def stored_results(out: Path) -> dict[str, pd.DataFrame]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
 
 from coupled.features.census import document_counts
 from coupled.maths.projection import most_frequent, random_views
@@ -13,13 +14,16 @@ _MOST_ROWS = 8_000
 
 
 class WhitenedProjection(BaseEstimator):
-    """It solves an n×n system, so it is for experiments, and reads at most 8,000 rows."""
+    """The penalty shrinks each view's covariance to its diagonal, and so tends to Figure 2.
+
+    It solves an n×n system, so it is for experiments, and reads at most 8,000 rows.
+    """
 
     def __init__(self, n_components: int = 100, n_pivots: int = 1000, penalty: float = 1.0) -> None:
         self.n_components, self.n_pivots, self.penalty = n_components, n_pivots, penalty
 
     def fit(self, X: Any, y: Any = None) -> "WhitenedProjection":
-        X = sparse.csr_array(X[:_MOST_ROWS], dtype=np.float32)
+        X = sparse.csr_array(normalize(X[:_MOST_ROWS], axis=0), dtype=np.float32)
         views, blocks = random_views(X.shape[1], np.random.RandomState(0)), []
         for view in (views, ~views):
             rows = X[:, view]
