@@ -23,7 +23,7 @@ VIEWS = {
     "Subspaces": "A map of the weightiest words",
     "Bound": "The words of the worst-covered",
     "Features": "Shared words behind",
-    "Try a text": "Adapted model:",
+    "Try a text": "Type a text like",
     "Label next": "Labels entered and kept",
     "Did it work?": "Rows labelled",
 }
@@ -119,6 +119,8 @@ def browse(study, port):
             times[name], page = seconds(new_tab)
             page.wait_for_timeout(1500)
         for view, awaited in VIEWS.items():
+            if view == "Features" and coupled.Study.open(study).tables["features"].empty:
+                continue
             times[f"open {view}"] = page.get_by_role("tab", name=view).evaluate(CLICK, awaited)
             clicks = []
             page.wait_for_timeout(1500)
