@@ -87,9 +87,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     reproduce.add_argument("--only", nargs="+", default=[], metavar="NOTEBOOK")
     reproduce.add_argument(
-        *("-p", "--parameter"), nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
+        "-p",
+        "--parameter",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
         help="set a parameter in each notebook that has it; lists are JSON",
-    )  # fmt: skip
+    )
     return parser
 
 

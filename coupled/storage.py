@@ -65,8 +65,14 @@ def read(path: str | os.PathLike) -> tuple[str, dict[str, Any]]:
     except InputError:
         raise
     except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-        *(KeyError, TypeError, ValueError),
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        KeyError,
+        TypeError,
+        ValueError,
     ) as error:
         raise InputError(f"{path} is not a coupled model, or is cut short or damaged.") from error
 

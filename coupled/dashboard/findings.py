@@ -199,14 +199,12 @@ class Features(View):
                 "weight": "Weight",
                 "texts": "Texts",
             },
-            **{
-                "disabled": True,
-                "show_index": False,
-                "height": 230,
-                "width": 460,
-                "layout": "fit_columns",
-                "pagination": None,
-            },
+            disabled=True,
+            show_index=False,
+            height=230,
+            width=460,
+            layout="fit_columns",
+            pagination=None,
         )
         self.table.on_click(
             lambda event: self.set("feature")(self.table.value["feature"].iloc[event.row])

@@ -114,7 +114,9 @@ class LabelNext(_Labelling):
         return [
             Words(lead, narrative.change(study), look="lead"),
             side_by_side(button, self.download()),
-            *(self.task, self.count, self.editor(advised)),
+            self.task,
+            self.count,
+            self.editor(advised),
         ]
 
     def update(self) -> None:

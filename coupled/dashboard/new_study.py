@@ -117,7 +117,9 @@ class NewStudy(View):
             side_by_side(self.source, self.target),
             pn.Spacer(height=16),
             side_by_side(*self.options.values()),
-            *(side_by_side(fit, demo), self.task, self.results),
+            side_by_side(fit, demo),
+            self.task,
+            self.results,
         ]
 
     def _fit_uploads(self) -> str:

@@ -29,7 +29,10 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
             address=ADDRESS,
             port=port,
             websocket_origin=[f"{host}:{port}" for host in (ADDRESS, "localhost")],
-            **{"start": False, "show": False, "verbose": False, "title": "coupled"},
+            start=False,
+            show=False,
+            verbose=False,
+            title="coupled",
         )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:

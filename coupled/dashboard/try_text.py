@@ -55,7 +55,10 @@ class TryText(View):
                 "and see what each word adds to the answer.",
                 look="lead",
             ),
-            *(self.box, self.answer, self.marked, self.key),
+            self.box,
+            self.answer,
+            self.marked,
+            self.key,
             Words(*study.model.notes_, look="aside"),
         ]
 

@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from coupled.batches import BATCH_CHARACTERS, BATCH_ROWS
 from coupled.data.selection import Record, Selection, select
 from coupled.data.tables import open_tables
-
-_BATCH_ROWS = 8_000
-_BATCH_CHARACTERS = 8_000_000
 
 Path = str | os.PathLike
 
@@ -48,7 +46,7 @@ def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     for record in records:
         batch.append(record)
         characters += len(record.text)
-        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
+        if len(batch) == BATCH_ROWS or characters > BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coupled.data.decoding import open_text, read_text
+from coupled.data.formats import suffix_of
+from coupled.data.tables import files_in
 from coupled.errors import InputError
 
 COLUMNS = {"xpos": 4, "upos": 3}
@@ -159,21 +161,11 @@ def _fuller_column(sentences: list[_Sentence]) -> str:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and not file.name.upper().startswith(("README", "LICENSE", "LICENCE"))
-    ]
+    files = files_in(path)
     if not files:
         raise InputError(f"The folder {path} holds no files of sentences.")
     # A treebank's folder also holds statistics, and the same sentences as plain text.
-    return [file for file in files if _suffix(file) == ".conllu"] or files
-
-
-def _suffix(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
+    return [file for file in files if suffix_of(file) == ".conllu"] or files
 
 
 def _read(file: Path) -> list[_Sentence]:
@@ -202,7 +194,7 @@ def _fields(line: str) -> list[str]:
 
 def _parser(file: Path, sample: str) -> Callable[[str], Iterator[_Sentence]]:
     """Judge the form by most lines, so that a few bad ones are errors and not another form."""
-    suffix = _suffix(file)
+    suffix = suffix_of(file)
     if suffix == ".conllu":
         return _conllu
     blocks = list(_blocks(sample))

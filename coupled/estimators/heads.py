@@ -80,8 +80,15 @@ def refined_head(
         )
         notes.append(f"{extent} {plain}: the raw target text could teach little, as {cause}.")
     return Head(
-        *(coef, fit.intercept, fit.source_coef, fit.source_intercept, float(fit.alpha)),
-        *(fit.routes, _cooccurrence(learned, coef), float(fit.trust), notes),
+        coef,
+        fit.intercept,
+        fit.source_coef,
+        fit.source_intercept,
+        float(fit.alpha),
+        fit.routes,
+        _cooccurrence(learned, coef),
+        float(fit.trust),
+        notes,
     )
 
 

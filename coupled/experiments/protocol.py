@@ -59,9 +59,8 @@ class Pair:
         rng = np.random.default_rng(seed)
         source, target = (rng.permutation(len(c.texts)) for c in (self.source, self.target))
         test, spare = np.split(target, [n_test or len(target)])
-        return Rows.of(self.source, source[:n_train]), *(
-            Rows.of(self.target, r) for r in (test, spare)
-        )  # type: ignore[return-value]
+        train = Rows.of(self.source, source[:n_train])
+        return train, Rows.of(self.target, test), Rows.of(self.target, spare)
 
     def fit(self, estimator: Any, train: Rows, labelled_target: Rows | None = None) -> Any:
         model, extra = clone(estimator), labelled_target or Rows([], np.zeros(0))

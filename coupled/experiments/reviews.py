@@ -202,15 +202,8 @@ def _sensitivity(whole: _Pair, setting: str, values: list[Any]) -> Results:
     for value in values:
         pair, options = whole, {setting: value}
         if setting == "raw texts":
-            pair, options = (
-                _Pair(
-                    *(
-                        replace(c, unlabelled=c.unlabelled[:value])
-                        for c in (whole.source, whole.target)
-                    )
-                ),
-                {},
-            )
+            cut = [replace(c, unlabelled=c.unlabelled[:value]) for c in (pair.source, pair.target)]
+            pair, options = _Pair(*cut), {}
             pair.seed = whole.seed
         elif setting == "whitening":
             options = {"projection": WhitenedProjection(penalty=value)} if value else {}
