@@ -196,6 +196,8 @@ def test_label_reload_refit_and_check(tab, url, folder):
         boxes.nth(position).fill("4")
         boxes.nth(position).press("Enter")
     sees(page, "On 3 target rows")
+    page.reload()
+    sees(page, "On 3 target rows")
     assert [entry["use"] for entry in entered.read(folder / "labelled").values()].count(
         "check"
     ) == 3

@@ -28,6 +28,7 @@ _OF_A_STUDY: tuple[type[View], ...] = (
     LabelNext,
     DidItWork,
 )
+_ALL = (*_OF_A_STUDY, NewStudy, Paper)
 _THEME = {
     "palette": {"primary": {"main": GROUPS["shared"]}},
     "typography": {"button": {"textTransform": "none"}},
@@ -90,7 +91,9 @@ def page(folders: list[Path]) -> mui.Page:
     }
     names = list(state.studies())
     state.study_name = asked["study"] if asked.get("study") in names else next(iter(names), "")
-    state.view = asked.get("view") or (Overview if names else NewStudy).title
+    # Panel fails on an address with a second question mark, so the URL leaves a title's out.
+    titles = {kind.title.rstrip("?"): kind.title for kind in _ALL}
+    state.view = titles.get(asked.get("view", ""), (Overview if names else NewStudy).title)
     chooser = mui.Select(
         options=names,
         value=state.study_name or None,
@@ -106,7 +109,7 @@ def page(folders: list[Path]) -> mui.Page:
 
     def keep_in_url(*_: Any) -> None:
         if location:
-            location.update_query(study=state.study_name, view=state.view)
+            location.update_query(study=state.study_name, view=state.view.rstrip("?"))
 
     state.param.watch(follow, "study_name")
     state.param.watch(keep_in_url, ["study_name", "view"])
@@ -114,7 +117,7 @@ def page(folders: list[Path]) -> mui.Page:
     return mui.Page(
         title="coupled",
         header=[chooser],
-        main=[Views(state, (*_OF_A_STUDY, NewStudy, Paper))],
+        main=[Views(state, _ALL)],
         theme_toggle=False,
         theme_config=_THEME,
     )
