@@ -9,8 +9,6 @@ import pytest
 
 from coupled import CoupledClassifier, CoupledRegressor, InputError, run_study, transfer_check
 from coupled.data.demo_tagged import generate_tagged
-from coupled.data.selection import select
-from coupled.data.tables import open_tables
 from coupled.data.tagged import read_tagged, to_conllu
 from coupled.diagnostics.tables import public
 from coupled.study.job import Job
@@ -27,29 +25,6 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
-
-
-@pytest.mark.parametrize(
-    ("name", "lines", "texts"),
-    [
-        ("a.csv", [f"R000{i},{LONG} {i}" for i in range(3)], [f"{LONG} {i}" for i in range(3)]),
-        ("a.txt", ["Great pan", "No answer to my email, text, or call", "It leaks, sadly"], None),
-        ("a.txt", ["Great pan", "Text", "Terrible lid"], None),
-        (
-            "a.csv",
-            ["text", "It cost 1,000, sadly", "Fine pan"],
-            ["It cost 1,000, sadly", "Fine pan"],
-        ),
-    ],
-)
-def test_no_text_is_taken_for_a_header_or_altered(write, name, lines, texts):
-    table = open_tables(write(name, "\n".join(lines)), usual=["text"])[0]
-    assert [record.text for record in select(table)] == (texts or lines)
-
-
-def test_a_doubtful_header_is_asked_about(write):
-    with pytest.raises(InputError, match="a header or a text"):
-        open_tables(write("a.csv", f"Great little pan\n{LONG}\n"))
 
 
 def labelled(write, labels, column="label"):

@@ -28,7 +28,7 @@ _OF_A_STUDY: tuple[type[View], ...] = (
     LabelNext,
     DidItWork,
 )
-_ALL = (*_OF_A_STUDY, NewStudy, Paper)
+_ALL: tuple[type[View], ...] = (*_OF_A_STUDY, NewStudy, Paper)
 _THEME = {
     "palette": {"primary": {"main": GROUPS["shared"]}},
     "typography": {"button": {"textTransform": "none"}},

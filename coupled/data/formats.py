@@ -4,7 +4,7 @@ import csv
 import json
 import zipfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from coupled.errors import InputError
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
 
+NO_DELIMITER = "\x1f"
 _PARQUET_ROWS = 20_000
 
 
@@ -37,6 +38,13 @@ def delimiter_of(path: Path) -> str:
         return "\t"
     with open_text(path) as stream:
         sample = stream.read(20_000) + stream.readline(20_000)
+    # Commas in texts and decimals can look more regular than the tabs or semicolons around them.
+    lines = [line for line in sample.split("\n") if line.strip()]
+    top = list(takewhile(lambda pair: '"' not in pair[0], pairwise(lines[:10])))
+    for mark in "\t;":
+        heads = any("," not in line and mark in line and mark in below for line, below in top)
+        if heads or lines[1:] and all(mark in line for line in lines):
+            return mark
     try:
         dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
     except clevercsv.Error:
@@ -57,17 +65,18 @@ def delimited(path: Path, delimiter: str, quoted: bool = True) -> Iterator[Row]:
     try:
         for number, cells in enumerate(reader, 1):
             yield number, cells
-    except csv.Error as error:
+    except csv.Error:
         raise InputError(
             f"{path.name}, row {number + 1}: a quotation mark is not closed, or not doubled "
-            f"inside a quoted cell ({error}). Save the table again from a spreadsheet."
+            "inside a quoted cell. Save the table again from a spreadsheet."
         ) from None
 
 
 def is_quoted(path: Path, delimiter: str) -> bool:
-    """Tab-separated files come both ways: with CSV's quoting, and with quotes as mere text."""
+    """Tabbed files and lone columns come both ways: with CSV's quoting, and with quotes as text."""
+    is_csv = delimiter != "\t" and (delimiter != NO_DELIMITER or suffix_of(path) == ".csv")
     try:
-        return delimiter != "\t" or all(True for _ in delimited(path, delimiter))
+        return is_csv or all(True for _ in delimited(path, delimiter))
     except InputError:
         return False
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from coupled import limits
+from coupled.data.headers import plain
 from coupled.data.selection import Record
 from coupled.data.spreadsheets import unguarded
-from coupled.data.tables import plain
 from coupled.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")

@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from coupled import limits
-from coupled.data.tables import LABEL_NAMES, TEXT_NAMES, Table, plain
+from coupled.data.headers import LABEL_NAMES, TEXT_NAMES, plain
+from coupled.data.tables import Table
 from coupled.errors import InputError
 
 USE_COLUMN = "coupled_use"
@@ -107,8 +108,10 @@ def _find(table: Table, name: str | None) -> str | None:
 def _require(table: Table, name: str, role: str) -> str:
     found = _find(table, name)
     if found is None:
+        cause = "" if table.has_header else ", as it has no header"
         raise InputError(
-            f"{table.name} has no {role} column {name!r}. Its columns: {_listed(table.columns)}."
+            f"{table.name} has no {role} column {name!r}{cause}. "
+            f"Its columns: {_listed(table.columns)}."
         )
     if table.columns.count(found) > 1:
         raise InputError(f"{table.name} has two columns named {found!r}. Rename one.")

@@ -41,7 +41,7 @@ def _cost(table: Table, estimator: str, allowed: float, style: str) -> Finding:
     means = f"{errors[estimator].mean():{style}} against {errors['alone'].mean():{style}}"
     return (
         rise <= allowed,
-        f"{means}; at worst {rise:+.0%} of the error, where we allow {allowed:+.0%}.",
+        f"{means}; at worst a change of {rise:+.1%}, where we allow {allowed:+.0%}.",
     )
 
 
