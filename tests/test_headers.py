@@ -84,6 +84,7 @@ def test_whatever_stands_above_the_texts(case, tmp_path):
         ("a.csv", [], WITH_COMMAS),
         ("a.csv", [], [*TEXTS[:2], *WITH_COMMAS]),
         ("a.csv", ["text"], ["It cost 1,000, sadly", "Fine pan"]),
+        ("a.csv", ["text"], [f"{text}, really" for text in TEXTS]),
         ("a.csv", [], CHINESE),
         ("a.csv", ["评论内容"], CHINESE),
         ("a.csv", [], ["It broke on the first day.", "Comment", *TEXTS]),

@@ -74,11 +74,12 @@ def is_prose(head: list[Row], lines: list[Row], delimiter: str, names: Names) ->
     if any(plain(cells[0]) in names.named for _, cells in lines[:_TITLE_ROWS]):
         return True
     ends = ([cells[end] if len(cells) > 1 else "" for cells in rows[1:]] for end in (0, -1))
+    is_spaced = 2 * text.count(f"{delimiter} ") > text.count(delimiter)
     if any(map(_is_regular, ends)):
-        return False
+        return is_spaced and len(rows[0]) == 1 and plain(rows[0][0]) in names.known
     widths = Counter(len(cells) for cells in rows[1:] if len(cells) > 1)
     is_ragged = max(widths.values(), default=0) < 0.7 * (len(rows) - 1)
-    return is_ragged or 2 * text.count(f"{delimiter} ") > text.count(delimiter)
+    return is_ragged or is_spaced
 
 
 def find_header(file: str, head: list[Row], names: Names) -> Row:
@@ -109,7 +110,7 @@ def _above_one_column(file: str, head: list[Row], names: Names) -> Row:
     first, number = texts[0], head[0][0]
     if _opens_block(head, 1) and _words(texts[1]) == 1 < _words(texts[2]) and not _is_text(first):
         return head[1]
-    is_question = "?" in first and 2 * sum("?" in text for text in texts[1:]) < len(texts) - 1
+    is_question = _is_question(first) and 2 * sum(map(_is_question, texts)) <= len(texts)
     if not is_question and (_words(first) > 3 or _is_text(first)):
         return number - 1, []
     if not is_question and (_words(first) == 1 or names.known & set(map(plain, first.split()))):
@@ -132,7 +133,7 @@ def _above_columns(file: str, head: list[Row], names: Names, width: int) -> Row:
             continue
         as_header, as_data = _evidence(cells, below, names)
         lead = as_header - as_data
-        is_wordy = any(_words(cell) > 3 and not re.search("[?:]", cell) for cell in cells)
+        is_wordy = any(_words(cell) > 3 and not _is_question(cell) for cell in cells)
         if lead <= 0 and (as_data or is_wordy):
             data = data or (at, lead == 0)
             continue
@@ -158,7 +159,7 @@ def _evidence(cells: list[str], below: list[list[str]], names: Names) -> tuple[i
             as_data += 1
             continue
         is_long = _words(cell) > 6 or len(cell) > 60 or cell.endswith(_FULL_STOPS[1:])
-        as_data += is_long and "?" not in cell and cell[-1] != ":"
+        as_data += is_long and not _is_question(cell)
         as_header += plain(cell) in names.known
         as_header += cell[0].isalpha() and _is_regular([other for other in column if other])
     return as_header, as_data
@@ -190,6 +191,11 @@ def _is_regular(column: list[str]) -> bool:
 
 def _is_text(cell: str) -> bool:
     return _words(cell) > 6 or cell.endswith((*_FULL_STOPS, "?"))
+
+
+def _is_question(cell: str) -> bool:
+    """Whether a cell could be a survey's question, which can head a column."""
+    return ("?" in cell or cell.rstrip().endswith(":")) and _words(cell) <= 30
 
 
 def _shape(cell: str) -> str:
