@@ -95,7 +95,7 @@ def find_header(file: str, head: list[Row], names: Names) -> Row:
         number, cells = _above_columns(file, head, names, max(typical - 1, 2))
     # Qualtrics puts two more rows under its header: the questions, and then their ids.
     ids = [n for n, row in top if n == number + 2 and row[0].startswith('{"ImportId"')]
-    return (ids[0] if ids else number), cells
+    return (ids[0] if ids and cells else number), cells
 
 
 def _above_one_column(file: str, head: list[Row], names: Names) -> Row:
