@@ -108,6 +108,11 @@ def sees(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("menuitem", name=option, exact=True).click()
+
+
 def downloaded(page, label):
     with page.expect_download() as download:
         page.get_by_role("button", name=label).click()
@@ -245,13 +250,12 @@ def test_uploads_from_an_empty_folder(tab, tmp_path, reviews):
         sees(page, "not a whole xlsx")
         upload(page, "source", f"{HOSTILE}.csv", source.to_csv(index=False).encode())
         sees(page, f"the text is '{HOSTILE}'")
-        upload(
-            page,
-            "target",
-            "raw.txt",
-            "\n".join(f"{HOSTILE} {text}" for text in reviews.raw).encode(),
-        )
+        raw = "\n".join(f"{HOSTILE} {text}" for text in reviews.raw)
+        upload(page, "target", "raw.txt", raw.encode())
         sees(page, "one text a line")
+        upload(page, "target", "survey.csv", f"How was it?\n{raw}".encode())
+        sees(page, "is this a header or a text")
+        choose(page, "Target text column", "How was it?")
         page.get_by_label("n_pivots").fill("50")
         page.get_by_role("button", name="Fit", exact=True).click()
         expect(page.get_by_role("progressbar").last).to_be_visible()
@@ -269,6 +273,9 @@ def test_uploads_from_an_empty_folder(tab, tmp_path, reviews):
             go(page, view)
             sees(page, text)
             expect(page.locator('img[src="x"]')).to_have_count(0)
+        go(page, "Label next")
+        choose(page, "Label of row", "bad")
+        sees(page, "kept: 1")
     page = tab(report.as_uri())
     expect(page.locator("figure img")).to_have_count(0)
     assert page.locator("figure svg.marks").count() >= 8

@@ -53,6 +53,10 @@ ABOVE_THE_TEXTS = {
         "Timestamp,Please tell us what you thought of the pan.,Rate it",
         *rows(DATES, TEXTS, STARS),
     ],
+    "wordy classes": [
+        "Tell us what you thought,Antwort",
+        *rows(TEXTS, ["Neither good nor bad", "Very good"] * 3),
+    ],
     "an optional question": ["What did you think of the new pan? (optional),Note", *RATED],
     "Qualtrics": [
         "Q1,Q2",

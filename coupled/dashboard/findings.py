@@ -204,6 +204,7 @@ class Features(View):
             height=230,
             width=460,
             layout="fit_columns",
+            widths={"feature": 150},
             pagination=None,
         )
         self.table.on_click(

@@ -39,9 +39,10 @@ class _Labelling(View):
                 common = {"label": f"Label of row {row + 1}", "size": "small", "width": 170}
                 typed = entries.get(key, {}).get("label", "")
                 if classes:
-                    box: Any = mui.Select(
-                        options=list(dict.fromkeys(["", *classes, typed])), value=typed, **common
-                    )
+                    options = {"(no label)": ""} | {
+                        name: name for name in [*classes, typed] if name
+                    }
+                    box: Any = mui.Select(options=options, value=typed, **common)
                 else:
                     box = mui.TextInput(
                         value=typed,

@@ -11,6 +11,7 @@ import panel_material_ui as mui
 from coupled import limits
 from coupled.dashboard.findings import downloads
 from coupled.dashboard.parts import Task, View, Words, side_by_side
+from coupled.data.headers import HeaderInDoubt
 from coupled.data.selection import select
 from coupled.data.sentence_files import is_tagged_file
 from coupled.data.tables import open_tables
@@ -71,6 +72,9 @@ class _Upload(pn.viewable.Viewer):
                 self.path, columns = path, [] if table.layout else table.columns
                 found = str(select(table))
             self.message.say(found)
+        except HeaderInDoubt as error:
+            self.path, columns = path, list(error.choices)
+            self.message.say(str(error), look="problem")
         except (InputError, OSError) as error:
             self.message.say(str(error), look="problem")
         for choice in (self.text, self.label):

@@ -37,6 +37,16 @@ def head_of(rows: Iterable[Row]) -> list[Row]:
     return list(islice((row for row in rows if filled(row[1])), 50))
 
 
+class HeaderInDoubt(InputError):
+    """A first row that could be a header or a text. Naming one of the `choices` settles it."""
+
+    choices: Sequence[str] = ()
+
+
+def unnamed(position: int) -> str:
+    return f"column {position + 1}"
+
+
 class Names:
     """The names that mark a header: the user's own, those `expected`, and the usual ones."""
 
@@ -115,7 +125,7 @@ def _above_one_column(file: str, head: list[Row], names: Names) -> Row:
         return number - 1, []
     if not is_question and (_words(first) == 1 or names.known & set(map(plain, first.split()))):
         return head[0]
-    return _in_doubt(file, number, names)
+    return _in_doubt(file, head[0], names)
 
 
 def _above_columns(file: str, head: list[Row], names: Names, width: int) -> Row:
@@ -145,7 +155,7 @@ def _above_columns(file: str, head: list[Row], names: Names, width: int) -> Row:
     if best is not None:
         return head[best]
     at, is_tied = data or (0, False)
-    return _in_doubt(file, head[at][0], names) if is_tied else (head[at][0] - 1, [])
+    return _in_doubt(file, head[at], names) if is_tied else (head[at][0] - 1, [])
 
 
 def _evidence(cells: list[str], below: list[list[str]], names: Names) -> tuple[int, int]:
@@ -165,13 +175,16 @@ def _evidence(cells: list[str], below: list[list[str]], names: Names) -> tuple[i
     return as_header, as_data
 
 
-def _in_doubt(file: str, number: int, names: Names) -> Row:
+def _in_doubt(file: str, row: Row, names: Names) -> Row:
+    number, cells = row
     if names.named:  # A header would have held them.
         return number - 1, []
-    raise InputError(
-        f"{file}, row {number}: is this a header or a text? Name the text's column with "
-        '--text-column, or add a header with the name "text".'
+    error = HeaderInDoubt(
+        f"{file}, row {number}: is this a header or a text? Name the text column (--text-column): "
+        'by its header or, if there is none, by its place, as "column 1".'
     )
+    error.choices = [*filter(None, map(str.strip, cells)), *map(unnamed, range(len(cells)))]
+    raise error
 
 
 def _opens_block(head: list[Row], at: int) -> bool:
@@ -184,7 +197,8 @@ def _opens_block(head: list[Row], at: int) -> bool:
 
 def _is_regular(column: list[str]) -> bool:
     """Whether a column is mostly numbers, ids, dates or classes."""
-    shapes = Counter(_shape(cell.strip()) for cell in column if 0 < _words(cell) <= 3)
+    short = (cell.strip() for cell in column if 0 < _words(cell) <= 8)
+    shapes = Counter(_shape(cell) if _words(cell) <= 3 else cell for cell in short)
     repeating = sum(n for shape, n in shapes.items() if n > 1 or shape == "#")
     return repeating >= 0.7 * len(column) > 0
 

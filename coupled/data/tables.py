@@ -153,7 +153,7 @@ def _with_header(
         raise InputError(f"{name} is empty.")
     start, header = headers.find_header(name, head, names)
     width = len(header) or max(len(cells) for number, cells in head if number > start)
-    columns = [cell.strip() or f"column {i + 1}" for i, cell in enumerate(header or [""] * width)]
+    columns = [cell.strip() or headers.unnamed(i) for i, cell in enumerate(header or [""] * width)]
 
     def rows() -> Iterator[Row]:
         for number, cells in read():

@@ -71,14 +71,17 @@ def refined_head(
     coef = sum(fit.routes.values(), np.zeros(fit.source_coef.shape))
     notes = []
     if fit.trust < 0.6:
-        extent = "The model is" if fit.trust == 0 else f"The model is {1 - fit.trust:.0%}"
-        plain = "a plain fit of the labelled rows" if labelled.from_target.any() else "source-only"
+        extent = "wholly" if fit.trust == 0 else f"by {1 - fit.trust:.0%}"
+        plain = "fit of the labelled rows" if labelled.from_target.any() else "source-only fit"
         cause = (
             "it seems to be nearly all of one label"
             if fit.agreement >= 0.1
             else "there is too little of it, or it is too short or too unlike the source"
         )
-        notes.append(f"{extent} {plain}: the raw target text could teach little, as {cause}.")
+        notes.append(
+            f"The model leans {extent} on its own {plain}: "
+            f"the raw target text could teach little, as {cause}."
+        )
     return Head(
         coef,
         fit.intercept,

@@ -34,9 +34,9 @@ METHODS = {
     "correspondence": Method(
         "structural correspondence learning", target_block=True, source_block=True, pooled=True
     ),
-    "naive": Method("source only", raw="all"),
-    "shared_only": Method("source only, on shared features", raw="shared"),
-    "reweighted": Method("source only, with instance weights", raw="all", reweighted=True),
+    "naive": Method("the labelled rows as they are", raw="all"),
+    "shared_only": Method("the labelled rows, on shared features", raw="shared"),
+    "reweighted": Method("the labelled rows, with instance weights", raw="all", reweighted=True),
 }
 
 

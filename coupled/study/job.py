@@ -44,7 +44,8 @@ class Job:
             try:
                 typed = [kind(v) for v in given if v is not None]
             except ValueError:
-                raise InputError(f"{option.name} must be a number, not {value!r}.") from None
+                wanted = "a whole number" if kind is int else "a number"
+                raise InputError(f"{option.name} must be {wanted}, not {value!r}.") from None
             setattr(
                 self, option.name, typed if option.metadata["many"] else [*typed, option.default][0]
             )
