@@ -1,6 +1,7 @@
 """Serve the dashboard to this computer alone."""
 
 import errno
+import gc
 import warnings
 import webbrowser
 from functools import partial
@@ -38,6 +39,7 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
         if error.errno == errno.EADDRINUSE:
             raise InputError(f"Port {port} is in use. Choose another with --port.") from None
         raise
+    gc.freeze()  # a sweep of all that the imports made would stall a click by 0.3 s
     url = f"http://{ADDRESS}:{port}/"
     progress.announce(f"The dashboard is at {url} (Ctrl-C stops it).")
     if show:
