@@ -161,7 +161,9 @@ def test_bound(tab, url):
 
 def test_features(tab, url):
     page = tab(f"{url}?view=Features")
+    expect(page.locator(".tabulator-row").filter(has_text="leaks").first).to_be_visible()
     page.get_by_label("Find a feature").fill("rusted")
+    expect(page.locator(".tabulator-row").filter(has_not_text="rusted")).to_have_count(0)
     page.locator(".tabulator-cell").get_by_text("rusted", exact=True).click()
     sees(page, "Shared words behind “rusted”")
 

@@ -4,6 +4,8 @@ import html
 import logging
 import threading
 from collections.abc import Callable
+from contextvars import Context, copy_context
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -103,19 +105,23 @@ class Task(pn.viewable.Viewer):
         """Run `work`, which returns what to say when it is done."""
         if not self.bar.visible:
             self._busy(True)
-            threading.Thread(target=self._run, args=(work,), daemon=True).start()
+            threading.Thread(target=self._run, args=(work, copy_context()), daemon=True).start()
 
-    def _run(self, work: Callable[[], str]) -> None:
+    def _run(self, work: Callable[[], str], page: Context) -> None:
+        def say(words: str, look: str = "plain") -> None:
+            # On the server's thread, since the view may be gone by the time that this is shown.
+            page.run(pn.state.execute, partial(self.message.say, words, look=look))
+
         try:
-            with progress.listening(self.message.say):
-                self.message.say(work())
+            with progress.listening(say):
+                say(work())
         except (InputError, OSError) as error:
-            self.message.say(str(error), look="problem")
+            say(str(error), look="problem")
         except Exception as error:
             logging.exception("The work failed")
-            self.message.say(f"This failed unexpectedly: {error!r}", look="problem")
+            say(f"This failed unexpectedly: {error!r}", look="problem")
         finally:
-            self._busy(False)
+            page.run(pn.state.execute, partial(self._busy, False))
 
     def _busy(self, busy: bool) -> None:
         self.bar.visible = busy

@@ -2,12 +2,14 @@
 
 import errno
 import gc
+import logging
 import warnings
 import webbrowser
 from functools import partial
 from pathlib import Path
 
 import panel as pn
+from tornado.websocket import WebSocketClosedError
 
 from coupled import progress
 from coupled.dashboard.app import EXTENSIONS, page
@@ -24,6 +26,7 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
     folders = [folder] if folder else [Path("reports"), Path("studies")]
     pn.extension(*EXTENSIONS)
     warnings.filterwarnings("ignore", "reference already known")  # Bokeh, on a view shown again
+    logging.getLogger("asyncio").addFilter(_worth_logging)
     try:
         server = pn.serve(
             {"/": lambda: page(folders)},
@@ -46,3 +49,8 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
         server.io_loop.add_callback(partial(webbrowser.open, url))
     with progress.listening(lambda step: None):
         server.run_until_shutdown()
+
+
+def _worth_logging(record: logging.LogRecord) -> bool:
+    """A tab that closes while it is being drawn is no fault."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
