@@ -13,9 +13,9 @@ from sklearn.metrics import log_loss
 from topics import SHARES, generate_topics
 
 from coupled import CoupledClassifier, CoupledRegressor, suggest_labels
-from coupled.diagnostics.scores import score
-from coupled.experiments.protocol import PAIRS, Pair, Rows, is_distant
 from coupled.maths import refinement
+from coupled.reproduction.protocol import PAIRS, Pair, Rows, is_distant
+from coupled.study.scores import score
 
 
 def over_pairs(work, options, pairs=PAIRS, seeds=None):

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from coupled.data.demo import generate_reviews
+from coupled.io.demo import generate_reviews
 
 FILLER_WORDS = 80
 

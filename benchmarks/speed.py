@@ -13,8 +13,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from coupled import CoupledRegressor
-from coupled.features.census import document_counts
 from coupled.maths.projection import CrossProducts, random_views
+from coupled.text.census import document_counts
 
 PAIRS = [("amazon:books", "amazon:kitchen"), ("amazon:electronics", "amazon:dvd")]
 

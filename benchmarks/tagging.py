@@ -13,10 +13,10 @@ import pycrfsuite
 from scipy import optimize
 
 from coupled import CoupledTagger, load_corpus
-from coupled.diagnostics.tagging_scores import tagging_errors
 from coupled.estimators.methods import METHODS
-from coupled.features.words import Lexicon, number_words
-from coupled.maths import crf
+from coupled.tagging import crf
+from coupled.tagging.scores import tagging_errors
+from coupled.tagging.words import Lexicon, number_words
 
 
 class CRFsuite:

@@ -146,7 +146,7 @@ def _dashboard(options: argparse.Namespace) -> None:
 
 def _reproduce(options: argparse.Namespace) -> None:
     """Run the paper's experiments as notebooks, and judge each of its claims."""
-    from coupled.experiments.reproduce import reproduce
+    from coupled.reproduction.reproduce import reproduce
 
     print(reproduce(options.out, options.quick, options.only, dict(options.parameter)))
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from coupled import CoupledRegressor
 from coupled.cli import main
-from coupled.data.demo import generate_reviews
+from coupled.io.demo import generate_reviews
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import logsumexp
 
-from coupled.maths import crf
-from coupled.maths.lbfgs import minimise
+from coupled.tagging import crf
+from coupled.tagging.lbfgs import minimise
 
 N_TYPES, N_TAGS = 6, 3
 

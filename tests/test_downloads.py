@@ -6,7 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from coupled import InputError, load_corpus
-from coupled.data import downloads
+from coupled.io import downloads
 
 CONTENT = b"good:2 #label#:5.0\nbad:1 #label#:1.0\n"
 

@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coupled import InputError, limits
-from coupled.data import reviews
-from coupled.data.labels import number, task_of
-from coupled.data.selection import select
-from coupled.data.spreadsheets import guarded, to_csv, unguarded
-from coupled.data.tables import open_tables
+from coupled.io import reviews
+from coupled.io.labels import number, task_of
+from coupled.io.selection import select
+from coupled.io.spreadsheets import guarded, to_csv, unguarded
+from coupled.io.tables import open_tables
 from coupled.study.job import Job
 from coupled.study.reading import read_dataset
 

@@ -3,8 +3,8 @@
 import pytest
 
 from coupled import InputError
-from coupled.data.selection import select
-from coupled.data.tables import open_tables
+from coupled.io.selection import select
+from coupled.io.tables import open_tables
 
 TEXTS = [
     "This pan warped on the very first day of use",

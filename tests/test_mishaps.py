@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from coupled import CoupledClassifier, CoupledRegressor, InputError, run_study, transfer_check
-from coupled.data.demo_tagged import generate_tagged
-from coupled.data.tagged import read_tagged, to_conllu
-from coupled.diagnostics.tables import public
 from coupled.study.job import Job
 from coupled.study.reading import read_dataset
+from coupled.study.tables import public
+from coupled.tagging.demo import generate_tagged
+from coupled.tagging.files import read_tagged, to_conllu
 
 LONG = "This pan warped on the very first day of use"
 

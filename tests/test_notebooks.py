@@ -9,9 +9,9 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from coupled import CoupledRegressor, InputError, Study, compare
-from coupled.experiments import claims, results, reviews
-from coupled.experiments.protocol import Pair
-from coupled.experiments.reproduce import FULL, reproduce
+from coupled.reproduction import claims, results, reviews
+from coupled.reproduction.protocol import Pair
+from coupled.reproduction.reproduce import FULL, reproduce
 from coupled.study import report
 
 

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.linear_model import Ridge
 
-from coupled import CoupledRegressor, CoupledSubspaces, batches
+from coupled import CoupledRegressor, CoupledSubspaces
 from coupled.maths import projection, ridge
+from coupled.text import batches
 
 D, K, H = 60, 12, 6
 VIEWS = np.arange(D) % 2 == 0

@@ -10,9 +10,9 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from coupled import TextFiles, batches, run_study
+from coupled import TextFiles, run_study
 from coupled.estimators import representation
-from coupled.features import vocabulary
+from coupled.text import batches, vocabulary
 
 
 def refit(fitted, reviews, X_target, **options):
@@ -73,7 +73,7 @@ def test_a_dask_cluster_gives_the_same_model(dies, fitted, reviews, monkeypatch,
 
     def sabotage(marker=tmp_path / "died"):
         """Make the first worker that is given a batch die in the middle of it."""
-        from coupled.features.vocabulary import COUNTERS
+        from coupled.text.vocabulary import COUNTERS
 
         def count(texts, count=COUNTERS["words"]):
             (marker.parent / f"worked-{os.getpid()}").touch()

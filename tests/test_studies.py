@@ -12,13 +12,13 @@ import pytest
 from sklearn.metrics import f1_score
 
 from coupled import Study, charts, load, run_study
-from coupled.data.tagged import read_tagged
-from coupled.diagnostics.scores import measures, paired_scores, score
 from coupled.study import entered, narrative
 from coupled.study.export import export_study
 from coupled.study.job import Job
 from coupled.study.report import parameter_names
 from coupled.study.running import refit
+from coupled.study.scores import measures, paired_scores, score
+from coupled.tagging.files import read_tagged
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

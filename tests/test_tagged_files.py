@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coupled.data.tagged import looks_tagged, read_tagged, split_words, to_conllu
 from coupled.errors import InputError
+from coupled.tagging.files import looks_tagged, read_tagged, split_words, to_conllu
 
 WORDS = [
     ["The", "café", "sold", "1,200", "rolls", "."],

@@ -12,9 +12,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 from coupled import CoupledTagger, InputError, Whole, load, load_corpus
-from coupled.data.demo_tagged import generate_tagged, planted_words
-from coupled.diagnostics.tagging_scores import tagging_errors
-from coupled.features.words import Lexicon, shape
+from coupled.tagging.demo import generate_tagged, planted_words
+from coupled.tagging.scores import tagging_errors
+from coupled.tagging.words import Lexicon, shape
 
 METHODS = ["refined", "coupled", "target_projection", "correspondence", "naive", "shared_only"]
 SOURCE = generate_tagged("source", 600)

@@ -12,8 +12,8 @@ from coupled import (
     transfer_check,
 )
 from coupled.diagnostics.theorems import bound_at
-from coupled.experiments import planted
-from coupled.experiments.planted import Known, Planted
+from coupled.reproduction import planted
+from coupled.reproduction.planted import Known, Planted
 
 
 def fit(world, n=200, noise=1.0, **arguments):

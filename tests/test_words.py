@@ -19,9 +19,9 @@ from coupled import (
     novel_weight_share,
     target_features,
 )
-from coupled.data.demo import SHARED, planted_words
 from coupled.diagnostics.texts import word_parts
-from coupled.features.ngrams import TOKEN, count_ngrams, tokenise
+from coupled.io.demo import SHARED, planted_words
+from coupled.text.ngrams import TOKEN, count_ngrams, tokenise
 
 
 def plain_ngrams(text):

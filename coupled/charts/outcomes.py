@@ -6,8 +6,8 @@ import altair as alt
 import pandas as pd
 
 from coupled.charts.style import INK, MODELS, WIDTH, colour, finished
-from coupled.diagnostics.scores import LOWER_IS_BETTER
 from coupled.study import narrative
+from coupled.study.scores import LOWER_IS_BETTER
 from coupled.study.study import Study
 
 _CLASSES = 12

@@ -11,14 +11,14 @@ import panel_material_ui as mui
 from coupled import limits
 from coupled.dashboard.findings import downloads
 from coupled.dashboard.parts import Task, View, Words, side_by_side
-from coupled.data.headers import HeaderInDoubt
-from coupled.data.selection import select
-from coupled.data.sentence_files import is_tagged_file
-from coupled.data.tables import open_tables
 from coupled.errors import InputError
 from coupled.estimators.methods import METHODS
+from coupled.io.headers import HeaderInDoubt
+from coupled.io.selection import select
+from coupled.io.tables import open_tables
 from coupled.study.job import TASKS, Job
 from coupled.study.running import run_study
+from coupled.tagging.reading import is_tagged_file
 
 _AUTOMATIC = {"(automatic)": ""}
 _CHUNK_BYTES = 5_000_000

@@ -6,8 +6,8 @@ import panel_material_ui as mui
 
 from coupled.charts import paper
 from coupled.dashboard.parts import Plot, View, Words, side_by_side
-from coupled.experiments.claims import claims_table, tally
-from coupled.experiments.results import stored_results
+from coupled.reproduction.claims import claims_table, tally
+from coupled.reproduction.results import stored_results
 
 
 class Paper(View):

@@ -9,9 +9,9 @@ import panel_material_ui as mui
 
 from coupled.charts.style import GROUPS
 from coupled.dashboard.parts import View, Words
-from coupled.data.tagged import split_words
 from coupled.diagnostics.texts import word_parts
 from coupled.diagnostics.words import sides
+from coupled.tagging.files import split_words
 
 _FOR, _AGAINST = "0, 158, 115", "204, 121, 167"
 _NOVEL = f"border-bottom: 3px solid {GROUPS['novel']}; font-weight: 600;"

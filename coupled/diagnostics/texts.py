@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coupled.features.ngrams import tokenise
+from coupled.text.ngrams import tokenise
 
 
 def word_parts(model: Any, text: str, row: int = 0) -> pd.DataFrame:

@@ -12,16 +12,16 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from coupled import storage
-from coupled.batches import Batches, in_memory, map_batches, unwrap
 from coupled.errors import InputError
 from coupled.estimators.inputs import Domains
 from coupled.estimators.methods import Method
 from coupled.estimators.options import Options
 from coupled.estimators.representation import Representation, learn_representation
-from coupled.features.census import Census
-from coupled.features.columns import Columns
-from coupled.features.vocabulary import Vocabulary
 from coupled.maths.theory import Moments
+from coupled.text.batches import Batches, in_memory, map_batches, unwrap
+from coupled.text.census import Census
+from coupled.text.columns import Columns
+from coupled.text.vocabulary import Vocabulary
 
 FIT_ARGUMENTS = dict.fromkeys(("X_target", "y_target", "X_source", "sample_domain"), True)
 _PARTS = {part.__name__: part for part in (Census, Columns, Moments, Vocabulary)}

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from coupled.batches import Batch, Batches, Chain, cut, in_memory, size, take, unwrap
 from coupled.errors import InputError
+from coupled.text.batches import Batch, Batches, Chain, cut, in_memory, size, take, unwrap
 
 
 @dataclass

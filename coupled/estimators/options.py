@@ -6,7 +6,7 @@ from typing import Any
 
 from coupled import limits
 from coupled.errors import InputError
-from coupled.features.vocabulary import COUNTERS
+from coupled.text.vocabulary import COUNTERS
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

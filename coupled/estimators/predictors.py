@@ -19,12 +19,12 @@ from coupled.estimators.heads import Head, refined_head, ridge_head
 from coupled.estimators.inputs import Domains
 from coupled.estimators.methods import METHODS, Method, method_named
 from coupled.estimators.representation import Representation
-from coupled.features.census import document_counts
-from coupled.features.vocabulary import Vocabulary
 from coupled.maths.links import Clip, Link, Softmax, as_logits
 from coupled.maths.projection import equation_1
 from coupled.maths.refinement import Labelled
 from coupled.maths.theory import Moments
+from coupled.text.census import document_counts
+from coupled.text.vocabulary import Vocabulary
 
 NO_TARGET = "No target rows were given, so this model is source-only. Pass X_target to adapt."
 

@@ -10,14 +10,14 @@ from scipy import sparse
 from sklearn.base import clone
 
 from coupled import limits, progress
-from coupled.batches import Batch, join, map_batches
 from coupled.errors import InputError
 from coupled.estimators.methods import Method
 from coupled.estimators.options import Options
-from coupled.features.census import Census, document_counts
-from coupled.features.columns import Columns, column_names
-from coupled.features.vocabulary import DistinctCounts, Vocabulary, learn_vocabulary
 from coupled.maths.projection import CrossProducts, random_views, restrict
+from coupled.text.batches import Batch, join, map_batches
+from coupled.text.census import Census, document_counts
+from coupled.text.columns import Columns, column_names
+from coupled.text.vocabulary import DistinctCounts, Vocabulary, learn_vocabulary
 
 SAMPLE_ROWS = 30_000
 SAMPLE_ENTRIES = 8_000_000

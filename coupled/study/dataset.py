@@ -6,7 +6,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from coupled.features.ngrams import tokenise, wording
+from coupled.text.ngrams import tokenise, wording
 
 TRAIN, CHECK = "train", "check"
 

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from coupled import atomic, storage
-from coupled.data.headers import plain
-from coupled.data.labels import LabelReader
-from coupled.data.selection import USE_COLUMN, Record, select
-from coupled.data.spreadsheets import to_csv, unguarded
-from coupled.data.tables import open_tables
 from coupled.errors import InputError
+from coupled.io.headers import plain
+from coupled.io.labels import LabelReader
+from coupled.io.selection import USE_COLUMN, Record, select
+from coupled.io.spreadsheets import to_csv, unguarded
+from coupled.io.tables import open_tables
 from coupled.study import folder as files
 from coupled.study.dataset import TRAIN, Dataset, text_keys
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from coupled.diagnostics.tables import public
 from coupled.errors import InputError
-from coupled.features.census import Census
 from coupled.study import entered
 from coupled.study import folder as files
 from coupled.study.study import Study
+from coupled.study.tables import public
+from coupled.text.census import Census
 
 HOLDS = (
     "This export holds words and word pairs found in at least three texts, with their counts and "

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coupled.diagnostics.scores import measures, paired_scores
-from coupled.diagnostics.tagging_scores import tagging_measures
 from coupled.study.dataset import Dataset
+from coupled.study.scores import measures, paired_scores
+from coupled.tagging.scores import tagging_measures
 
 _BINS = 8
 

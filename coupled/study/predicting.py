@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from coupled import progress
-from coupled.data.formats import suffix_of
-from coupled.data.sentence_files import read_sentences
-from coupled.data.shards import TextFiles, in_batches
-from coupled.data.spreadsheets import to_csv, unguarded
-from coupled.data.tagged import retagged, to_conllu
 from coupled.errors import InputError
 from coupled.estimators.loading import load
+from coupled.io.formats import suffix_of
+from coupled.io.shards import TextFiles, in_batches
+from coupled.io.spreadsheets import to_csv, unguarded
 from coupled.study import entered
 from coupled.study import folder as files
 from coupled.study.outcomes import prediction_table
 from coupled.study.study import read_facts
+from coupled.tagging.files import retagged, to_conllu
+from coupled.tagging.reading import read_sentences
 
 
 def predict_file(

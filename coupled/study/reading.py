@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from coupled import limits, progress
-from coupled.data.corpora import NAMES, Corpus, load_corpus
-from coupled.data.decoding import check_size
-from coupled.data.formats import suffix_of
-from coupled.data.labels import LabelReader, task_of
-from coupled.data.selection import USE_COLUMN, Record, Selection, select
-from coupled.data.sentence_files import common_tag_column, is_tagged_file, read_sentences
-from coupled.data.spreadsheets import unguarded
-from coupled.data.tables import ONE_FILE_EACH, open_tables
 from coupled.errors import InputError
+from coupled.io.corpora import NAMES, Corpus, load_corpus
+from coupled.io.decoding import check_size
+from coupled.io.formats import suffix_of
+from coupled.io.labels import LabelReader, task_of
+from coupled.io.selection import USE_COLUMN, Record, Selection, select
+from coupled.io.spreadsheets import unguarded
+from coupled.io.tables import ONE_FILE_EACH, open_tables
 from coupled.study.dataset import CHECK, TRAIN, Dataset, held_out_uses, text_keys
 from coupled.study.job import Job, domain_name
+from coupled.tagging.reading import common_tag_column, is_tagged_file, read_sentences
 
 
 @dataclass

@@ -13,16 +13,12 @@ import pandas as pd
 
 import coupled
 from coupled import limits, progress, storage
-from coupled.batches import Chain
-from coupled.data.selection import USE_COLUMN
-from coupled.data.sentence_files import read_sentences
-from coupled.data.shards import TextFiles
-from coupled.data.spreadsheets import to_csv
-from coupled.data.tagged import to_conllu
-from coupled.diagnostics.tables import document_points
 from coupled.diagnostics.theorems import suggest_labels
 from coupled.errors import InputError
 from coupled.estimators.methods import method_named
+from coupled.io.selection import USE_COLUMN
+from coupled.io.shards import TextFiles
+from coupled.io.spreadsheets import to_csv
 from coupled.study import entered, outcomes, provenance
 from coupled.study import folder as files
 from coupled.study.dataset import TRAIN, Dataset, Split, Without, text_keys
@@ -30,6 +26,10 @@ from coupled.study.job import Job
 from coupled.study.reading import read_dataset
 from coupled.study.report import write_report
 from coupled.study.study import Study, read_facts
+from coupled.study.tables import document_points
+from coupled.tagging.files import to_conllu
+from coupled.tagging.reading import read_sentences
+from coupled.text.batches import Chain
 
 HOLDS = (
     "The report and tables name words and word pairs found in at least three texts, and class "

@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from coupled import storage
-from coupled.data.spreadsheets import to_csv, unguarded
-from coupled.diagnostics.tables import model_tables
 from coupled.diagnostics.theorems import generalization_bound, transfer_check
 from coupled.diagnostics.words import novel_weight_share
 from coupled.errors import InputError
 from coupled.estimators.loading import load
+from coupled.io.spreadsheets import to_csv, unguarded
 from coupled.maths.theory import Moments
 from coupled.study import folder as files
 from coupled.study.dataset import Dataset
+from coupled.study.tables import model_tables
 
 FORMAT = 1
 

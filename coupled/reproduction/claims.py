@@ -4,7 +4,7 @@ from inspect import signature
 
 import pandas as pd
 
-from coupled.experiments.judges import CLAIMS
+from coupled.reproduction.judges import CLAIMS
 
 HOLDS, FAILS, UNKNOWN = "holds", "does not hold", "cannot be compared"
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, pairwise
 from statistics import median_high
 
-from coupled.data.formats import Row
 from coupled.errors import InputError
+from coupled.io.formats import Row
 
 TEXT_NAMES = (
     *("text", "reviewtext", "review", "reviewbody", "body", "content", "comment", "message"),

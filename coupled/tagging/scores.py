@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from coupled.diagnostics.scores import Measure, ratio
 from coupled.errors import InputError
+from coupled.study.scores import Measure, ratio
 
 _PROPER_AS_COMMON = {"NNP": "NN", "NNPS": "NNS", "PROPN": "NOUN"}
 

@@ -12,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from coupled.maths.lbfgs import minimise
 from coupled.maths.projection import Matrix
+from coupled.tagging.lbfgs import minimise
 
 _BATCH_TOKENS = 8192
 _VITERBI_CELLS = 250_000

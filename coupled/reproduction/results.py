@@ -11,9 +11,9 @@ import joblib
 import pandas as pd
 
 from coupled import atomic
-from coupled.data.corpora import DOMAINS, NAMES, Corpus, load_corpus
-from coupled.data.downloads import USER_CACHE
-from coupled.data.spreadsheets import to_csv
+from coupled.io.corpora import DOMAINS, NAMES, Corpus, load_corpus
+from coupled.io.downloads import USER_CACHE
+from coupled.io.spreadsheets import to_csv
 from coupled.study import provenance
 from coupled.study.reading import read_corpus
 

@@ -11,11 +11,11 @@ import polars as pl
 from scipy import sparse
 
 from coupled import progress
-from coupled.batches import Batch, map_batches
 from coupled.errors import InputError
-from coupled.features.census import Census, document_counts
-from coupled.features.ngrams import Counts, count_ngrams, count_pairs
 from coupled.maths.projection import inverse_root
+from coupled.text.batches import Batch, map_batches
+from coupled.text.census import Census, document_counts
+from coupled.text.ngrams import Counts, count_ngrams, count_pairs
 
 COUNTERS = {"words": count_ngrams, "counts": count_pairs, "values": count_pairs}
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from coupled.data import downloads, reviews
-from coupled.data.decoding import read_text
 from coupled.errors import InputError
+from coupled.io import downloads, reviews
+from coupled.io.decoding import read_text
 
 DOMAINS = ("books", "dvd", "electronics", "kitchen")
 NAMES = (
@@ -118,7 +118,7 @@ def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
 
 
 def _treebank(name: str, paths: list[Path]) -> Corpus:
-    from coupled.data.tagged import read_tagged
+    from coupled.tagging.files import read_tagged
 
     credit = {"gum": "GUM (Zeldes, 2017)", "craft": "CRAFT (University of Colorado; CC BY 3.0)"}
     corpus = Corpus(name, [], [], form="tagged", credit=credit[name])
@@ -131,8 +131,8 @@ def _treebank(name: str, paths: list[Path]) -> Corpus:
 
 
 def _demo(name: str, domain: str) -> Corpus:
-    from coupled.data.demo import generate_reviews
-    from coupled.data.demo_tagged import generate_tagged
+    from coupled.io.demo import generate_reviews
+    from coupled.tagging.demo import generate_tagged
 
     credit = "Generated text with planted shared and novel words"
     if domain in ("books", "kitchen"):

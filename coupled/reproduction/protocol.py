@@ -11,13 +11,13 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from coupled import progress
-from coupled.data.corpora import DOMAINS, Corpus, load_corpus
-from coupled.diagnostics.scores import score
 from coupled.errors import InputError
 from coupled.estimators.methods import method_named
 from coupled.estimators.options import Options
 from coupled.estimators.predictors import Predictor
 from coupled.estimators.representation import Representation
+from coupled.io.corpora import DOMAINS, Corpus, load_corpus
+from coupled.study.scores import score
 
 PAIRS = list(permutations([f"amazon:{domain}" for domain in DOMAINS], 2))
 

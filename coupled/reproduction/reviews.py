@@ -15,10 +15,10 @@ from coupled.errors import InputError
 from coupled.estimators.methods import METHODS
 from coupled.estimators.predictors import CoupledClassifier, CoupledRegressor, Predictor
 from coupled.estimators.representation import Representation
-from coupled.experiments.protocol import Pair, Rows
-from coupled.experiments.results import cached, corpus, names_in
-from coupled.experiments.whitening import WhitenedProjection
 from coupled.maths.divergence import proxy_a_distance
+from coupled.reproduction.protocol import Pair, Rows
+from coupled.reproduction.results import cached, corpus, names_in
+from coupled.reproduction.whitening import WhitenedProjection
 
 N_TRAIN, N_TEST = 1600, 350
 Corpora = str | list[str]

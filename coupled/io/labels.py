@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from coupled import limits
-from coupled.data.headers import plain
-from coupled.data.selection import Record
-from coupled.data.spreadsheets import unguarded
 from coupled.errors import InputError
+from coupled.io.headers import plain
+from coupled.io.selection import Record
+from coupled.io.spreadsheets import unguarded
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")

@@ -6,8 +6,8 @@ from itertools import chain
 from numbers import Integral
 from typing import Any
 
-from coupled.batches import unwrap
 from coupled.errors import InputError
+from coupled.text.batches import unwrap
 
 Sentence = tuple[str, ...]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas import DataFrame as Table
 
-from coupled.experiments.protocol import is_distant
+from coupled.reproduction.protocol import is_distant
 
 Finding = tuple[bool | None, str]
 """Whether the claim holds (None where it cannot be compared), and what we found."""

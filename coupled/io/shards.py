@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from coupled.batches import BATCH_CHARACTERS, BATCH_ROWS
-from coupled.data.selection import Record, Selection, select
-from coupled.data.tables import open_tables
+from coupled.io.selection import Record, Selection, select
+from coupled.io.tables import open_tables
+from coupled.text.batches import BATCH_CHARACTERS, BATCH_ROWS
 
 Path = str | os.PathLike
 

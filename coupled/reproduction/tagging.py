@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from coupled.diagnostics.tagging_scores import tagging_errors
 from coupled.diagnostics.words import novel_weight_share, target_features
 from coupled.errors import InputError
-from coupled.estimators.tagger import CoupledTagger
-from coupled.experiments.results import cached, corpus
+from coupled.reproduction.results import cached, corpus
+from coupled.tagging.scores import tagging_errors
+from coupled.tagging.tagger import CoupledTagger
 
 METHODS = ["naive", "shared_only", "target_projection", "correspondence", "coupled", "refined"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from coupled import atomic, progress
 from coupled.errors import InputError
-from coupled.experiments import results
-from coupled.experiments.claims import claims_table, tally
+from coupled.reproduction import results
+from coupled.reproduction.claims import claims_table, tally
 from coupled.study import folder as files
 from coupled.study import report
 

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from coupled import limits
-from coupled.data.headers import LABEL_NAMES, TEXT_NAMES, plain
-from coupled.data.tables import Table
 from coupled.errors import InputError
+from coupled.io.headers import LABEL_NAMES, TEXT_NAMES, plain
+from coupled.io.tables import Table
 
 USE_COLUMN = "coupled_use"
 _ID_NAME = re.compile(

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from coupled.features.words import Lexicon, Tokens
 from coupled.maths.projection import Matrix, inverse_root, most_frequent, view_basis
+from coupled.tagging.words import Lexicon, Tokens
 
 # There is one penalty, so a block's length sets how freely it is fitted. Raw rows have about 3.
 _PROJECTION_LENGTH = 3.0

@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from coupled.data import formats, headers, reviews
-from coupled.data.decoding import check_size, lines_of, read_text
-from coupled.data.formats import Row, suffix_of
-from coupled.data.headers import Names, filled, head_of, plain
 from coupled.errors import InputError
+from coupled.io import formats, headers, reviews
+from coupled.io.decoding import check_size, lines_of, read_text
+from coupled.io.formats import Row, suffix_of
+from coupled.io.headers import Names, filled, head_of, plain
 
 ONE_FILE_EACH = "one text a file"
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv")

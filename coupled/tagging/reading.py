@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from coupled.data import tagged
-from coupled.data.formats import suffix_of
-from coupled.data.selection import select
-from coupled.data.spreadsheets import unguarded
-from coupled.data.tables import TABLE_SUFFIXES, files_in, open_tables
+from coupled.io.formats import suffix_of
+from coupled.io.selection import select
+from coupled.io.spreadsheets import unguarded
+from coupled.io.tables import TABLE_SUFFIXES, files_in, open_tables
+from coupled.tagging import files as tagged
 
 
 class Sentences(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from coupled.batches import Batch, in_memory
 from coupled.errors import InputError
+from coupled.text.batches import Batch, in_memory
 
 
 @dataclass

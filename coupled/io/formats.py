@@ -13,9 +13,9 @@ import fastexcel
 import polars as pl
 
 from coupled import limits
-from coupled.data import reviews
-from coupled.data.decoding import lines_of, open_text, read_text
 from coupled.errors import InputError
+from coupled.io import reviews
+from coupled.io.decoding import lines_of, open_text, read_text
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""

@@ -10,10 +10,10 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from coupled.data.decoding import open_text, read_text
-from coupled.data.formats import suffix_of
-from coupled.data.tables import files_in
 from coupled.errors import InputError
+from coupled.io.decoding import open_text, read_text
+from coupled.io.formats import suffix_of
+from coupled.io.tables import files_in
 
 COLUMNS = {"xpos": 4, "upos": 3}
 

@@ -7,8 +7,8 @@ from scipy import linalg, sparse
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
-from coupled.features.census import document_counts
 from coupled.maths.projection import most_frequent, random_views
+from coupled.text.census import document_counts
 
 _MOST_ROWS = 8_000
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from coupled import limits
-from coupled.estimators.word_vectors import Block
-from coupled.features.words import EDGE, Tokens
-from coupled.maths import crf
+from coupled.tagging import crf
+from coupled.tagging.word_vectors import Block
+from coupled.tagging.words import EDGE, Tokens
 
 MIDDLE = 1
 

@@ -15,14 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 from coupled import limits, progress, storage
 from coupled.errors import InputError
 from coupled.estimators.methods import METHODS, Method, method_named
-from coupled.estimators.sentences import checked_sentences, tagged_only
-from coupled.estimators.tagger_training import MIDDLE, Head, Trainer
-from coupled.estimators.word_vectors import Block, context_vectors, projection, word_view
-from coupled.features.census import Census
-from coupled.features.words import EDGE, Lexicon, Tokens, number_words
-from coupled.maths import crf
 from coupled.maths.projection import dense
 from coupled.maths.theory import Moments
+from coupled.tagging import crf
+from coupled.tagging.inputs import checked_sentences, tagged_only
+from coupled.tagging.training import MIDDLE, Head, Trainer
+from coupled.tagging.word_vectors import Block, context_vectors, projection, word_view
+from coupled.tagging.words import EDGE, Lexicon, Tokens, number_words
+from coupled.text.census import Census
 
 Sentences = Sequence[Sequence[str]]
 

@@ -1,0 +1,1 @@
+"""Tagging words: the CRF, the tagger, its files and its scores."""
