@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11
   - altair>=6
   - charset-normalizer>=3.4
+  - cloudpickle>=3
   - fastexcel>=0.14
   - joblib>=1.4
   - jupyterlab>=4.4
@@ -16,6 +17,7 @@ dependencies:
   - panel-material-ui>=0.14
   - papermill>=2.6
   - pillow>=10
+  - platformdirs>=4
   - polars>=1.44
   - pooch>=1.8
   - scikit-learn>=1.7

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from common import corpus, main, sklearn_source_only
+from coupled.maths import refinement
 from joblib import Parallel, delayed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
@@ -13,7 +14,6 @@ from sklearn.metrics import log_loss
 from topics import SHARES, generate_topics
 
 from coupled import CoupledClassifier, CoupledRegressor, suggest_labels
-from coupled.maths import refinement
 from coupled.reproduction.protocol import PAIRS, Pair, Rows, is_distant
 from coupled.study.scores import score
 

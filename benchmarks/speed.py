@@ -12,8 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from coupled import CoupledRegressor
-from coupled.maths.projection import CrossProducts, random_views
+from coupled import CoupledRegressor, paper
 from coupled.text.census import document_counts
 
 PAIRS = [("amazon:books", "amazon:kitchen"), ("amazon:electronics", "amazon:dvd")]
@@ -30,36 +29,34 @@ def default_fit(source, target, **options):
     return model.fit(source.texts, source.labels, **raw)
 
 
-def correlations(rows, sums):
+def correlations(rows, views):
     """Each view's correlations with the other's pivots, as a sparse product."""
-    columns = normalize(rows, axis=0).tocsc()
-    for features, pivots in zip(sums.features, sums.pivots, strict=True):
+    columns, counts = normalize(rows, axis=0).tocsc(), document_counts(rows)
+    for view in (views, ~views):
+        features, pivots = view & (counts > 0), paper.representative_features(counts, ~view, 1000)
         yield features, sparse.csr_array(columns[:, features].T @ columns[:, pivots])
 
 
 def our_projection(rows, views):
-    counts = document_counts(rows)
-    sums = CrossProducts(counts, views, counts > 0, 1000)
-    sums.add(rows)
-    return sums, sums.basis(100)
+    return paper.figure_2([rows], document_counts(rows), views, 1000, 100)
 
 
-def peer_projection(rows, sums):
-    return [randomized_svd(C, 50, random_state=0)[0] for _, C in correlations(rows, sums)]
+def peer_projection(rows, views):
+    return [randomized_svd(C, 50, random_state=0)[0] for _, C in correlations(rows, views)]
 
 
 def projection(options):
     """Both projections of Figure 2, and the share of the exact top energy that each catches."""
     for name, source, target in corpora():
         model = default_fit(source, target, method="coupled")
-        views = random_views(len(model.coef_), np.random.RandomState(0))
+        views = paper.split_views(len(model.coef_), np.random.RandomState(0))
         times, energy = np.zeros(2), np.zeros(3)
         for texts in (source.texts + source.unlabelled, target.unlabelled):
             rows = model.vectorise(texts)
-            ours, (sums, basis) = seconds(partial(our_projection, rows, views), options.repeats)
-            theirs, bases = seconds(partial(peer_projection, rows, sums), options.repeats)
+            ours, basis = seconds(partial(our_projection, rows, views), options.repeats)
+            theirs, bases = seconds(partial(peer_projection, rows, views), options.repeats)
             times += ours, theirs
-            for (features, C), peer in zip(correlations(rows, sums), bases, strict=True):
+            for (features, C), peer in zip(correlations(rows, views), bases, strict=True):
                 full = C.toarray().astype(np.float64)
                 exact = np.linalg.eigvalsh(full.T @ full)[-50:].sum()
                 energy += np.sum((C.T @ basis[features]) ** 2), np.sum((C.T @ peer) ** 2), exact

@@ -13,7 +13,7 @@ import pycrfsuite
 from scipy import optimize
 
 from coupled import CoupledTagger, load_corpus
-from coupled.estimators.methods import METHODS
+from coupled.methods import METHODS
 from coupled.tagging import crf
 from coupled.tagging.scores import tagging_errors
 from coupled.tagging.words import Lexicon, number_words
@@ -73,7 +73,7 @@ def report(name, model, tagged, target, **options):
 
 def methods(source, target, **options):
     tagged, corpus = pair(source, target)
-    for name in (name for name, method in METHODS.items() if not method.reweighted):
+    for name in (name for name in METHODS if name != "reweighted"):
         model = CoupledTagger(name, random_state=0, **options)
         report(name, model, tagged, corpus, X_target=corpus.unlabelled)
 

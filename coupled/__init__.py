@@ -6,9 +6,9 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `coupled --help` is quick and the library never imports Panel.
 _HOMES = {
-    "CoupledClassifier": "estimators.predictors",
-    "CoupledRegressor": "estimators.predictors",
-    "CoupledSubspaces": "estimators.subspaces",
+    "CoupledClassifier": "estimators",
+    "CoupledRegressor": "estimators",
+    "CoupledSubspaces": "subspaces",
     "CoupledTagger": "tagging.tagger",
     "InputError": "errors",
     "Study": "study.study",
@@ -18,11 +18,11 @@ _HOMES = {
     "couplings": "diagnostics.words",
     "explore": "dashboard.app",
     "generalization_bound": "diagnostics.theorems",
-    "load": "estimators.loading",
+    "load": "storage",
     "load_corpus": "io.corpora",
     "novel_weight_share": "diagnostics.words",
     "run_study": "study.running",
-    "suggest_labels": "diagnostics.theorems",
+    "suggest_labels": "diagnostics.advice",
     "target_features": "diagnostics.words",
     "transfer_check": "diagnostics.theorems",
 }

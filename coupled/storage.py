@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+import coupled
 from coupled import __version__, atomic, limits
 from coupled.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+_MODELS = ("CoupledClassifier", "CoupledRegressor", "CoupledSubspaces", "CoupledTagger")
 _COMPRESSED_BYTES = 6_000_000
 HOLDS = (
     "Words and word pairs from the training texts, with their counts and weights, and the class "
@@ -75,6 +77,17 @@ def read(path: str | os.PathLike) -> tuple[str, dict[str, Any]]:
         ValueError,
     ) as error:
         raise InputError(f"{path} is not a coupled model, or is cut short or damaged.") from error
+
+
+def load(path: str | os.PathLike) -> Any:
+    """The model that `model.save(path)` wrote. Opening it runs no code from the file."""
+    kind, state = read(path)
+    if kind not in _MODELS:
+        raise InputError(f"{path} holds a {kind!r}, which is not a model.")
+    try:
+        return getattr(coupled, kind).from_state(state)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is a damaged model: a part of it is missing.") from error
 
 
 def check_format(found: int, known: int, path: str | os.PathLike) -> None:

@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,9 @@ from coupled import (
     generalization_bound,
     target_features,
 )
-from coupled.estimators.methods import METHODS
+from coupled.methods import METHODS
+from coupled.text import ngrams
+from coupled.text.ngrams import Texts
 
 SMALL = {"n_components": 10, "n_pivots": 60, "random_state": 0}
 pytestmark = pytest.mark.filterwarnings("ignore:No target rows")
@@ -160,7 +163,49 @@ def test_no_target_is_source_only_and_says_so(reviews):
     np.testing.assert_array_equal(
         model.coef_, CoupledRegressor("naive").fit(reviews.X, reviews.y).coef_
     )
-    assert "source-only" in model.notes_[0]
+    assert "source-only" in model.notes_[0] and model.method_ == "naive"
+
+
+@pytest.mark.parametrize("placeholder", [-1, 0])
+@pytest.mark.filterwarnings("ignore:Every row of y_target")
+def test_placeholders_are_not_trained_on(placeholder, reviews):
+    model, y = CoupledClassifier("coupled", **SMALL), (reviews.y > 3).astype(int)
+    fit = partial(model.fit, reviews.X, y, X_target=reviews.raw)
+    unlabelled = fit().coef_
+    np.testing.assert_array_equal(fit(y_target=[placeholder] * 900).coef_, unlabelled)
+    assert fit(y_target=[1, 1] + [-1] * 898).moments_.labelled_target[-1, -1] == 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ([b"good", b"bad"], "bytes"),
+        ([["so", "good"], ["bad"]], "lists"),
+        ([["é", "à"], ["ü"]], "lists"),
+    ],
+)
+def test_what_is_not_text_is_refused(texts, message, fitted):
+    for use in (fitted("naive").predict, lambda X: CoupledRegressor().fit(X, [1, 2])):
+        with pytest.raises(InputError, match=message):
+            use(texts)
+
+
+def test_half_a_surrogate_pair_is_passed_over(fitted):
+    assert fitted("naive").predict(["poor \ud83d"]) == fitted("naive").predict(["poor"])
+
+
+def test_parts_of_texts_are_not_tokenised_again(fitted, reviews, monkeypatch):
+    whole = Texts(reviews.test + reviews.raw)
+    assert whole.counts.matrix.shape[0] == 1200
+    monkeypatch.setattr(ngrams.unicodedata, "normalize", None)
+    X = Texts(reviews.X)
+    with pytest.raises(TypeError):
+        fitted("coupled").predict(X)
+    predicted = fitted("coupled").predict(whole.take(range(300)))
+    monkeypatch.undo()
+    np.testing.assert_array_equal(predicted, fitted("coupled").predict(reviews.test))
+    model = clone(fitted("coupled")).fit(X, reviews.y, X_target=whole.take(range(300, 1200)))
+    np.testing.assert_array_equal(model.coef_, fitted("coupled").coef_)
 
 
 def test_clipping(fitted):

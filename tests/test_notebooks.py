@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from coupled import CoupledRegressor, InputError, Study, compare
+from coupled.io.demo import SHARED
 from coupled.reproduction import claims, results, reviews
 from coupled.reproduction.protocol import Pair
 from coupled.reproduction.reproduce import FULL, reproduce
@@ -104,6 +105,19 @@ def test_verdicts_follow_the_results(coupled_error, verdict):
     table = claims.claims_table({"pairs": pairs}).set_index("The paper says")["Verdict"]
     assert table["Coupled never does worse than the target projection alone."] == verdict
     assert table["Instance weighting gives no consistent gain."] == claims.UNKNOWN
+
+
+def test_compare_tells_long_options_apart():
+    common = [f"filler{i}" for i in range(300)]
+    estimators = {
+        name: CoupledRegressor("naive", vectorizer=TfidfVectorizer(stop_words=stops), n_pivots=20)
+        for name, stops in {
+            "sighted": common + common,
+            "blind": common + " ".join(SHARED.values()).split() + common,
+        }.items()
+    }
+    sighted, blind = compare(estimators, [("demo:books", "demo:kitchen")], n_draws=1)["accuracy"]
+    assert sighted > blind + 0.1
 
 
 def test_compare_takes_any_estimator_and_hides_test_rows():

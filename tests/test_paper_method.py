@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import cosine_similarity
 
-from coupled import CoupledRegressor, CoupledSubspaces
-from coupled.maths import projection, ridge
+from coupled import CoupledRegressor, CoupledSubspaces, _linalg, paper
+from coupled import _ridge as ridge
 from coupled.text import batches
 
 D, K, H = 60, 12, 6
@@ -65,6 +66,15 @@ def test_weights_are_equation_1s(method, alpha):
     np.testing.assert_allclose(
         model.predict(source), source @ model.coef_ + oracle.intercept_, atol=1e-5
     )
+
+
+def test_the_papers_steps_give_the_correlations():
+    X = domains(0)[0]
+    counts = (X != 0).sum(axis=0)
+    features = [np.flatnonzero(view & (counts > 0)) for view in (VIEWS, ~VIEWS)]
+    pivots = [paper.representative_features(counts, view, K) for view in (VIEWS, ~VIEWS)]
+    C12 = paper.cross_correlations([sparse.csr_array(X)], features, pivots)[0]
+    np.testing.assert_allclose(C12.toarray(), cosine_similarity(X.T[features[0]], X.T[pivots[1]]))
 
 
 def test_labelled_target_rows_simply_join():
@@ -159,7 +169,7 @@ def test_wide_sparse_ridge_matches_scikit_learn():
 def test_held_rows_and_running_sums_give_one_projection(monkeypatch):
     source, _, target = domains(0)
     monkeypatch.setattr(batches, "BATCH_ROWS", 40)
-    monkeypatch.setattr(projection, "_HELD_ROWS", 50)
+    monkeypatch.setattr(_linalg, "_HELD_ROWS", 50)
     basis = small(CoupledSubspaces).fit(source, X_target=target).target_basis_
     np.testing.assert_allclose(basis @ basis.T, figure_2(target), atol=1e-8)
 
@@ -167,7 +177,7 @@ def test_held_rows_and_running_sums_give_one_projection(monkeypatch):
 def test_a_sketched_basis_catches_nearly_all_the_energy():
     rng = np.random.default_rng(0)
     C = rng.standard_normal((20_000, 200)) * np.arange(1, 201) ** -0.2
-    basis = projection.view_basis([C], np.ones(20_000), np.ones(200), 20)
+    basis = _linalg.top_left_singular_vectors(_linalg.Product([C]), 20)
     exact = np.sum(np.linalg.svd(C, compute_uv=False)[:20] ** 2)
     assert np.sum((C.T @ basis) ** 2) > 0.99 * exact
     np.testing.assert_allclose(basis.T @ basis, np.eye(20), atol=1e-8)

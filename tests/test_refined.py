@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics import log_loss
 
 from coupled import CoupledClassifier, CoupledRegressor, compare, load_corpus
+from coupled._links import Softmax, class_shifts
 from coupled.io.demo import generate_reviews
-from coupled.maths.links import Softmax, class_shifts
 
 SMALL = {"n_components": 20, "n_pivots": 100, "random_state": 0}
 

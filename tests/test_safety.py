@@ -130,7 +130,7 @@ def test_damaged_foreign_and_newer_models_are_refused(fitted, tmp_path, monkeypa
         with pytest.raises(InputError, match="not a coupled model"):
             load(path)
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT", 2)
+        later.setattr(storage, "FORMAT", storage.FORMAT + 1)
         fitted("naive").save(path)
     with pytest.raises(InputError, match="newer coupled"):
         load(path)

@@ -10,8 +10,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from coupled import TextFiles, run_study
-from coupled.estimators import representation
+from coupled import TextFiles, representation, run_study
 from coupled.text import batches, vocabulary
 
 

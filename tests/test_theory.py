@@ -88,6 +88,24 @@ def test_exact_matches_simulated_regret_where_the_printed_bound_falls_short():
     assert table["simulated"][0.9] > 3 * table["printed"][0.9]
 
 
+def test_the_penalised_regret_is_the_variance_of_the_fit():
+    world = Planted(0.9)
+    X, X_target = world.source(30), world.target(300)
+    model = world.estimator().set_params(alpha=5)
+    labels = X @ world.beta + world.rng.standard_normal((300, 30))
+    predictions = [model.fit(X, y, X_target=X_target).predict(X_target) for y in labels]
+    bound = generalization_bound(model, 1)
+    assert np.var(predictions, axis=0).mean() == pytest.approx(bound.penalised, rel=0.15)
+    assert bound.penalised < bound.exact / 2
+
+
+def test_the_bound_says_which_fit_it_describes(fitted):
+    own, other = (generalization_bound(fitted(method)) for method in ("coupled", "refined"))
+    assert own.method == "coupled" and "regret at alpha" in repr(own)
+    assert other.method == "target_projection" and other.penalised is None
+    assert "not this model" in other.note and "not this model" not in own.note
+
+
 def test_noise_variance_is_estimated():
     assert generalization_bound(fit(Planted(), 3000, noise=2)[0]).noise_variance == pytest.approx(
         4, rel=0.1

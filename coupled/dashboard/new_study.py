@@ -12,10 +12,10 @@ from coupled import limits
 from coupled.dashboard.findings import downloads
 from coupled.dashboard.parts import Task, View, Words, side_by_side
 from coupled.errors import InputError
-from coupled.estimators.methods import METHODS
 from coupled.io.headers import HeaderInDoubt
 from coupled.io.selection import select
 from coupled.io.tables import open_tables
+from coupled.methods import METHODS
 from coupled.study.job import TASKS, Job
 from coupled.study.running import run_study
 from coupled.tagging.reading import is_tagged_file

@@ -1,31 +1,35 @@
-"""Theorems 4 and 5 for a fitted model."""
+"""Theorems 4 and 5 for a fitted model. They are no measure of trust."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from textwrap import fill
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from coupled import paper
 from coupled.errors import InputError
-from coupled.maths import ridge, theory
-from coupled.maths.links import Softmax
+from coupled.estimators import Predictor
+from coupled.subspaces import CoupledSubspaces
 
-_LEAST_DOUBT = 0.05
-CAVEAT = (
-    "Both figures describe least squares on the coupled representation, and leave out any bias "
-    "from a broken assumption."
+_CAVEAT = (
+    "They count only the error that noise in the labels adds. They leave out any bias, from the "
+    "penalty or a broken assumption, so they cannot tell whether a model is right."
 )
 
 
-@dataclass
+@dataclass(repr=False)
 class Bound:
     """Expected excess squared error on the target, from the noise in `n` labels."""
 
     paper: float
     """Theorem 5 as printed, σ² Σ(1/λ_i)/n. It ignores the source block, so it can fall short."""
     exact: float
-    """σ² tr(Σ (FᵀF)⁺) for the whole training design F."""
+    """σ² tr(Σ (FᵀF)⁺), for least squares on the whole training design F."""
+    penalised: float | None
+    """The same under the penalty `alpha`. None where the model is not the fit described."""
+    alpha: float | None
     n: int
     noise_variance: float
     untaught: int
@@ -34,22 +38,44 @@ class Bound:
     """`paper` without the directions whose λ is zero."""
     exact_finite: float
     """`exact` without the untaught directions."""
-    eigenvalues: np.ndarray = field(repr=False)
+    eigenvalues: np.ndarray
     """The λ_i, rising."""
-    directions: np.ndarray = field(repr=False)
+    directions: np.ndarray
     """(h, len(eigenvalues)): `model.target_basis_ @ directions` gives them over features."""
-    note: str = field(default=CAVEAT, repr=False)
+    method: str = "coupled"
+    """The method whose fit these figures describe."""
+    note: str = _CAVEAT
+
+    def __repr__(self) -> str:
+        lines = {
+            "eigenvalues λ": f"{len(self.eigenvalues)}, from {self.eigenvalues[0]:.3g} to "
+            f"{self.eigenvalues[-1]:.3g}"
+        }
+        if np.isfinite(self.noise_variance):
+            lines["noise variance σ²"] = f"{self.noise_variance:.3g}"
+            lines["regret, as printed"] = f"{self.paper:.3g}"
+            lines["regret with no penalty"] = f"{self.exact:.3g}"
+        if self.penalised is not None:
+            lines[f"regret at alpha={self.alpha:.3g}"] = f"{self.penalised:.3g}"
+        if self.untaught:
+            lines["untaught directions"] = str(self.untaught)
+        head = f"Theorem 5 for method={self.method!r}, with {self.n:,} labels"
+        table = [f"  {name:<28}{figure}" for name, figure in lines.items()]
+        return "\n".join([head, *table, fill(self.note, 88)])
 
 
-@dataclass
+@dataclass(repr=False)
 class Transfer:
     holds: bool
     summary: str
-    shared: np.ndarray = field(repr=False)
+    shared: np.ndarray
     """For each direction, the share that lies on shared features, falling. Zero is a failure."""
-    novel: np.ndarray = field(repr=False)
-    directions: np.ndarray = field(repr=False)
+    novel: np.ndarray
+    directions: np.ndarray
     """(h, h): `model.target_basis_ @ directions` gives them over features."""
+
+    def __repr__(self) -> str:
+        return fill(self.summary, 88)
 
 
 def generalization_bound(model: Any, noise_variance: float | None = None) -> Bound:
@@ -57,42 +83,46 @@ def generalization_bound(model: Any, noise_variance: float | None = None) -> Bou
 
     `noise_variance` is Var(Y | X), estimated from the residuals by default; the paper takes 1.
     """
-    moments = _moments(model)
+    moments, h = moments_of(model), model.target_basis_.shape[1]
     if noise_variance is not None and not 0 <= noise_variance < np.inf:
         raise InputError(f"noise_variance must be a number from 0 up, not {noise_variance!r}.")
-    bound = bound_at(moments, model.target_basis_.shape[1], noise_variance)
-    if not hasattr(model, "vectorise"):
-        bound.note = "Theorem 5 does not cover a CRF: these eigenvalues are a description only."
-        return bound
-    if model.weight_routes_:
-        bound.note += " The refined model goes beyond that fit, so they are a guide to it only."
-    if hasattr(model, "classes_"):
-        bound.note += " For classes, the squared error is that of one-hot labels."
-    return bound
+    if not isinstance(model, Predictor):
+        note = "Theorem 5 does not cover a CRF: these eigenvalues are a description only."
+        return replace(bound_at(moments, h, noise_variance), note=note, method=model.method)
+    is_own = model.method_ in ("coupled", "target_projection", "correspondence")
+    bound = bound_at(moments, h, noise_variance, alpha=model.alpha_ if is_own else None)
+    bound.method = model.method_ if is_own else "target_projection"
+    which = f"These figures describe the fit of method={bound.method!r}"
+    if not is_own:
+        which += f" on this model's subspace, and not this model, which is {model.method_!r}"
+    units = " For classes, the squared error is that of one-hot labels." * is_classifier(model)
+    return replace(bound, note=f"{which}. {_CAVEAT}{units}")
 
 
 def bound_at(
-    moments: theory.Moments,
+    moments: paper.Moments,
     h: int,
     noise_variance: float | None = None,
     n_source: float | None = None,
     more_target: float = 0,
+    alpha: float | None = None,
 ) -> Bound:
     """The bound as fitted, or with `n_source` like labels and further random target ones."""
-    training = moments.training(n_source, more_target)
+    training, target = moments.training(n_source, more_target), moments.target
     variance = moments.noise_variance if noise_variance is None else noise_variance
     n = training[-1, -1]
-    eigenvalues, directions = theory.theorem_5_eigenvalues(training, moments.target, h)
-    trace, untaught = theory.regret_trace(training, moments.target)
-    paper = float(variance * np.sum(1 / eigenvalues[eigenvalues > 0]) / n)
-    exact = variance * trace
+    eigenvalues, directions = paper.eigenvalues(training[:h, :h] / n, target[:h, :h])
+    exact, untaught = paper.exact_regret(training, target, variance)
+    penalised = None if alpha is None else paper.exact_regret(training, target, variance, alpha)[0]
     return Bound(
-        paper=paper if eigenvalues.all() else np.inf,
+        paper=paper.theorem_5(eigenvalues, n, variance),
         exact=np.inf if untaught else exact,
+        penalised=penalised,
+        alpha=alpha,
         n=round(n),
         noise_variance=variance,
         untaught=untaught,
-        paper_finite=paper,
+        paper_finite=paper.theorem_5(eigenvalues[eigenvalues > 0], n, variance),
         exact_finite=exact,
         eigenvalues=eigenvalues,
         directions=directions,
@@ -101,7 +131,7 @@ def bound_at(
 
 def transfer_check(model: Any) -> Transfer:
     """Theorem 4: how much of each direction of Π_t the shared features reach."""
-    reach, directions = theory.shared_reach(_basis(model), model.census_.shared)
+    reach, directions = paper.theorem_4(_basis(model), model.census_.shared)
     missed = int(np.sum(reach == 0))
     if not model.census_.novel.any():
         summary = (
@@ -115,44 +145,10 @@ def transfer_check(model: Any) -> Transfer:
     else:
         summary = (
             f"Theorem 4's condition holds: shared features reach all {len(reach)} directions of "
-            f"the target subspace, and make up {reach[-1]:.1%} of the one that they reach least."
+            f"the target subspace, and make up {reach[-1]:.1%} of the one that they reach least. "
+            "That makes transfer possible; it does not show that it happened."
         )
     return Transfer(not missed, summary, reach, 1 - reach, directions)
-
-
-def suggest_labels(model: Any, X_pool: Any, n: int = 100) -> np.ndarray:
-    """Positions in `X_pool` of the `n` rows whose labels would cut the regret most, best first.
-
-    A row counts for more where the model is in doubt. One that repeats an earlier one is passed
-    over. Advised rows are a biased sample: train on them, but never score on them.
-    """
-    moments = _moments(model)
-    if not hasattr(model, "vectorise"):
-        raise InputError("Label advice rests on Theorem 5, which does not cover a tagger.")
-    if n < 0:
-        raise InputError(f"n must be at least 0, not {n}.")
-    rows = model.vectorise(X_pool)
-    distinct = np.sort(np.unique(ridge.repeats(rows), return_index=True)[1])
-    distinct = distinct[np.diff(rows.indptr)[distinct] > 0]
-    pool = theory.padded(rows[distinct] @ model.target_basis_, len(moments.target) - 1)
-    pool *= np.sqrt(_doubt(model, rows[distinct]))[:, None]
-    # The refined model's penalty is on the scale of raw features, not of Π_t.
-    typical = moments.training().diagonal()[:-1].mean()
-    alpha = 0.5 * typical if model.weight_routes_ else model.alpha_
-    return distinct[theory.most_informative(pool, moments.training(), moments.target, alpha, n)]
-
-
-def _doubt(model: Any, rows: sparse.csr_array) -> np.ndarray:
-    """How much each row's label can still vary, given its prediction: about 0 to 1."""
-    scores = rows @ np.atleast_2d(model.coef_).T + model.intercept_
-    if hasattr(model, "classes_"):
-        chances = Softmax()(scores)
-        return _LEAST_DOUBT + (1 - np.sum(chances**2, axis=1)) / (1 - 1 / chances.shape[1])
-    low, high = model.label_range_
-    if not model.clip or low == high:
-        return np.ones(len(scores))
-    share = np.clip((scores[:, 0] - low) / (high - low), 0, 1)
-    return _LEAST_DOUBT + 4 * share * (1 - share)
 
 
 def _basis(model: Any) -> np.ndarray:
@@ -165,9 +161,9 @@ def _basis(model: Any) -> np.ndarray:
     return model.target_basis_
 
 
-def _moments(model: Any) -> theory.Moments:
+def moments_of(model: Any) -> paper.Moments:
     _basis(model)
-    if not hasattr(model, "moments_"):
+    if isinstance(model, CoupledSubspaces):
         raise InputError(
             "Theorem 5 needs labelled rows: fit a CoupledRegressor or CoupledClassifier."
         )

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from coupled.diagnostics.theorems import generalization_bound, transfer_check
-from coupled.estimators.predictors import CoupledRegressor
+from coupled.estimators import CoupledRegressor
 
 H, BLOCK = 4, 8
 
@@ -110,7 +110,7 @@ def bound_against_regret(
             learned = model.represent(X, X_target)
             labels = X @ world.beta + world.rng.standard_normal((n_draws, n))
             regret = np.mean(
-                [world.regret(model.fit_from(learned, X, y), X_target) for y in labels]
+                [world.regret(model.fit(X, y, representation=learned), X_target) for y in labels]
             )
             bound = generalization_bound(model, noise_variance=1)
             rows.append((correlation, n, bound.paper, bound.exact, regret))

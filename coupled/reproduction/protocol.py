@@ -1,22 +1,24 @@
 """The paper's evaluation: train on one domain's labels, and test on another's."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from itertools import permutations
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from coupled import progress
+from coupled._inputs import Options
 from coupled.errors import InputError
-from coupled.estimators.methods import method_named
-from coupled.estimators.options import Options
-from coupled.estimators.predictors import Predictor
-from coupled.estimators.representation import Representation
+from coupled.estimators import Predictor
 from coupled.io.corpora import DOMAINS, Corpus, load_corpus
+from coupled.methods import method_named
+from coupled.representation import Representation
 from coupled.study.scores import score
 
 PAIRS = list(permutations([f"amazon:{domain}" for domain in DOMAINS], 2))
@@ -68,7 +70,8 @@ class Pair:
             if self.source.form != "words":
                 model.set_params(vectorizer=self.source.form)
             learned = self.representation(model)
-            return model.fit_from(learned, train.texts, train.labels, extra.texts, extra.labels)
+            known = {"X_target": extra.texts, "y_target": extra.labels}
+            return model.fit(train.texts, train.labels, representation=learned, **known)
         raw, trained_on = self.target.unlabelled, set(train.texts)
         offered = {
             "X_target": extra.texts + raw,
@@ -80,8 +83,11 @@ class Pair:
         return model.fit(train.texts, train.labels, **taken)
 
     def representation(self, model: Predictor) -> Representation:
-        method = "correspondence" if method_named(model.method).pooled else "coupled"
-        key = repr([method, *(getattr(model, option.name) for option in fields(Options))])
+        pooled = method_named(model.method).projections == "pooled"
+        method, options = "correspondence" if pooled else "coupled", clone(model).get_params(False)
+        # By content, since a repr is cut short. A function counts by its code and closure.
+        chosen = cloudpickle.dumps([options[option.name] for option in fields(Options)])
+        key = f"{method} {hashlib.sha256(chosen).hexdigest()}"
         if key not in self._learned:
             self._learned[key] = self.learn(clone(model).set_params(method=method), key)
         return self._learned[key]

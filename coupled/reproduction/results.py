@@ -42,12 +42,12 @@ def cached(compute: Callable[[], T], *key: Any) -> T:
 @cache
 def _code() -> str:
     package = Path(__file__).parents[1]
-    layers = ("maths", "features", "estimators", "diagnostics", "experiments")
+    folders = (".", "refined", "text", "tagging", "diagnostics", "reproduction")
     paths = sorted(
-        p
-        for layer in layers
-        for p in (package / layer).glob("*.py")
-        if p.stem not in ("claims", "judges", "reproduce")
+        path
+        for folder in folders
+        for path in (package / folder).glob("*.py")
+        if path.stem not in ("claims", "judges", "reproduce", "cli", "notebook")
     )
     return provenance.checksum(
         [path.read_bytes() for path in paths], provenance.versions().values()

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from coupled.diagnostics.theorems import generalization_bound, suggest_labels, transfer_check
+from coupled._divergence import proxy_a_distance
+from coupled.diagnostics.advice import suggest_labels
+from coupled.diagnostics.theorems import generalization_bound, transfer_check
 from coupled.diagnostics.words import novel_weight_share, target_features
 from coupled.errors import InputError
-from coupled.estimators.methods import METHODS
-from coupled.estimators.predictors import CoupledClassifier, CoupledRegressor, Predictor
-from coupled.estimators.representation import Representation
-from coupled.maths.divergence import proxy_a_distance
+from coupled.estimators import CoupledClassifier, CoupledRegressor, Predictor
+from coupled.methods import METHODS
+from coupled.representation import Representation
 from coupled.reproduction.protocol import Pair, Rows
 from coupled.reproduction.results import cached, corpus, names_in
 from coupled.reproduction.whitening import WhitenedProjection

@@ -7,7 +7,8 @@ from scipy import linalg, sparse
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
-from coupled.maths.projection import most_frequent, random_views
+from coupled._linalg import most_frequent
+from coupled.paper import split_views
 from coupled.text.census import document_counts
 
 _MOST_ROWS = 8_000
@@ -24,7 +25,7 @@ class WhitenedProjection(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> "WhitenedProjection":
         X = sparse.csr_array(normalize(X[:_MOST_ROWS], axis=0), dtype=np.float32)
-        views, blocks = random_views(X.shape[1], np.random.RandomState(0)), []
+        views, blocks = split_views(X.shape[1], np.random.RandomState(0)), []
         for view in (views, ~views):
             rows = X[:, view]
             pivots = X[:, most_frequent(document_counts(X), ~view, self.n_pivots)].toarray()

@@ -1,20 +1,16 @@
 """A study to share: its tables, report and weights, without texts, bases or rare words."""
 
-import copy
 import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from coupled.errors import InputError
 from coupled.study import entered
 from coupled.study import folder as files
 from coupled.study.study import Study
 from coupled.study.tables import public
-from coupled.text.census import Census
 
 HOLDS = (
     "This export holds words and word pairs found in at least three texts, with their counts and "
@@ -49,20 +45,4 @@ def export_study(study: Study, out: str | os.PathLike) -> Study:
 
 
 def _weights_alone(model: Any) -> Any:
-    keep, light = public(model), copy.copy(model)
-    census = model.census_
-    light.census_ = Census(
-        census.names[keep], *(c[keep].astype(np.int32) for c in (census.source, census.target))
-    )
-    light.features_ = replace(
-        model.features_, names=light.census_.names, idf=model.features_.idf[keep]
-    )
-    light.coef_ = model.coef_[..., keep].astype(np.float32)
-    light.source_coef_ = model.source_coef_[..., keep].astype(np.float32)
-    light.target_basis_ = light.source_basis_ = np.zeros((keep.sum(), 0), np.float32)
-    light.moments_ = light.weight_routes_ = light.cooccurrence_ = None
-    light.notes_ = [
-        *model.notes_,
-        "Rare words are left out, so predictions differ a little from the study's.",
-    ]
-    return light
+    return model.pruned(public(model))

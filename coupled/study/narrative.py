@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from coupled.estimators.methods import METHODS
+from coupled.methods import METHODS
 from coupled.study import provenance
 from coupled.study.study import Study
 

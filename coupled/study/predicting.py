@@ -6,10 +6,10 @@ from typing import Any
 
 from coupled import progress
 from coupled.errors import InputError
-from coupled.estimators.loading import load
 from coupled.io.formats import suffix_of
 from coupled.io.shards import TextFiles, in_batches
 from coupled.io.spreadsheets import to_csv, unguarded
+from coupled.storage import load
 from coupled.study import entered
 from coupled.study import folder as files
 from coupled.study.outcomes import prediction_table

@@ -13,12 +13,12 @@ import pandas as pd
 
 import coupled
 from coupled import limits, progress, storage
-from coupled.diagnostics.theorems import suggest_labels
+from coupled.diagnostics.advice import suggest_labels
 from coupled.errors import InputError
-from coupled.estimators.methods import method_named
 from coupled.io.selection import USE_COLUMN
 from coupled.io.shards import TextFiles
 from coupled.io.spreadsheets import to_csv
+from coupled.methods import method_named
 from coupled.study import entered, outcomes, provenance
 from coupled.study import folder as files
 from coupled.study.dataset import TRAIN, Dataset, Split, Without, text_keys

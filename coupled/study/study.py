@@ -14,9 +14,9 @@ from coupled import storage
 from coupled.diagnostics.theorems import generalization_bound, transfer_check
 from coupled.diagnostics.words import novel_weight_share
 from coupled.errors import InputError
-from coupled.estimators.loading import load
 from coupled.io.spreadsheets import to_csv, unguarded
-from coupled.maths.theory import Moments
+from coupled.paper import Moments
+from coupled.storage import load
 from coupled.study import folder as files
 from coupled.study.dataset import Dataset
 from coupled.study.tables import model_tables

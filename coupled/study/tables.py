@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from coupled._linalg import fix_signs, most_frequent
 from coupled.diagnostics.theorems import bound_at, generalization_bound, transfer_check
 from coupled.diagnostics.words import Tracer, largest, sides, target_features
-from coupled.maths.projection import fix_signs, most_frequent
 
 MIN_TEXTS = 3
 """A word from fewer texts may be a name or an order number, so no table shows it."""

@@ -13,10 +13,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from coupled import limits, progress, storage
+from coupled._linalg import dense
 from coupled.errors import InputError
-from coupled.estimators.methods import METHODS, Method, method_named
-from coupled.maths.projection import dense
-from coupled.maths.theory import Moments
+from coupled.methods import METHODS, Method, method_named
+from coupled.paper import Moments
 from coupled.tagging import crf
 from coupled.tagging.inputs import checked_sentences, tagged_only
 from coupled.tagging.training import MIDDLE, Head, Trainer
@@ -124,21 +124,25 @@ class CoupledTagger(BaseEstimator):
         method = self._method_for(method, len(target.types))
         self._blocks = self._projections(method, words, source, target)
         self.moments_ = self._moments(words, known_source, known_target, target)
-        if method.raw:
+        if method.projections is None or method is METHODS["refined"]:
             counts = known.counts()
             counts[EDGE] = 1
-            allowed = True if method.raw == "all" else ~self.census_.source_only
+            allowed = ~self.census_.source_only if method is METHODS["shared_only"] else True
             self._blocks[_RAW] = Block(np.flatnonzero((words.T @ counts > 0) & allowed))
-        if method.refined:
+        if method is METHODS["refined"]:
             progress.announce("Learning context vectors from both domains")
             self._blocks[_CONTEXT] = context_vectors(source + target, words, lexicon)
 
         progress.announce(f"Training the CRF on {len(codes):,} tagged words")
         trainer = Trainer(self._blocks, words, len(classes), self.alpha, self.max_iter)
-        alone = (_CONTEXT, check_random_state(self.random_state)) if method.refined else None
+        alone = (
+            (_CONTEXT, check_random_state(self.random_state))
+            if method is METHODS["refined"]
+            else None
+        )
         head = trainer.fit(known, codes, alone=alone)
         self._heads = {"source": head, "target": head.without(_SOURCE)}
-        if method.refined:
+        if method is METHODS["refined"]:
             self._refine(trainer, target, known_target, codes[len(known_source.types) :])
         if not trainer.converged:
             self.notes_.append(f"Training was still improving at max_iter={self.max_iter}.")
@@ -203,8 +207,8 @@ class CoupledTagger(BaseEstimator):
 
     def _checked_method(self) -> Method:
         method = method_named(self.method)
-        if method.reweighted:
-            others = ", ".join(name for name, other in METHODS.items() if not other.reweighted)
+        if self.method == "reweighted":
+            others = ", ".join(name for name in METHODS if name != "reweighted")
             raise InputError(f"The tagger has no instance weighting. Choose from: {others}.")
         for name in ("n_components", "n_pivots", "max_iter"):
             value = getattr(self, name)
@@ -222,7 +226,7 @@ class CoupledTagger(BaseEstimator):
         if n_target_words == 0:
             self.notes_.append("There is no target text, so the tagger is source-only.")
             return METHODS["naive"]
-        if method.raw != "all" and n_target_words < _LITTLE_TEXT:
+        if self.method not in ("naive", "refined") and n_target_words < _LITTLE_TEXT:
             self.notes_.append(
                 f"The target has only {n_target_words:,} words of distinct sentences, and this "
                 'method leans on them for every feature. Add raw text, or use "refined".'
@@ -233,20 +237,20 @@ class CoupledTagger(BaseEstimator):
         self, method: Method, words: sparse.csr_array, source: Tokens, target: Tokens
     ) -> dict[str, Block]:
         """The two blocks of Equation 1, as far as the method has them."""
-        if not method.target_block:
+        if not method.projections:
             return {}
         progress.announce("Learning the projections")
         census, sizes = self.census_, (self.n_pivots, self.n_components)
         cells = len(census.names) * min(sizes)
         what, mend = "The number of features times n_components", "Lower n_components."
         limits.refuse_above(limits.CROSS_PRODUCT_CELLS, cells, what, mend)
-        if method.pooled:
+        if method.projections == "pooled":
             view = word_view(source + target, words, census.shared, *sizes)
         else:
             view = word_view(target, words, census.target > 0, *sizes)
         blocks = {_TARGET: projection(*view, census.target > 0)}
-        if method.source_block:
-            if not method.pooled:
+        if method.projections != "target":
+            if method.projections != "pooled":
                 view = word_view(source, words, census.source > 0, *sizes)
             blocks[_SOURCE] = projection(*view, census.source_only)
         return blocks

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from coupled.maths.projection import Matrix, inverse_root, most_frequent, view_basis
+from coupled import paper
+from coupled._linalg import Matrix, Product, inverse_root, most_frequent, top_left_singular_vectors
 from coupled.tagging.words import Lexicon, Tokens
 
 # There is one penalty, so a block's length sets how freely it is fitted. Raw rows have about 3.
@@ -106,8 +107,9 @@ def context_vectors(tokens: Tokens, words: sparse.csr_array, lexicon: Lexicon) -
 def _weighted_basis(
     cross_product: Matrix, squares: np.ndarray, pivot_squares: np.ndarray, n_components: int
 ) -> np.ndarray:
-    """`view_basis`, each column times its singular value."""
-    basis = view_basis([cross_product], squares, pivot_squares, n_components)
+    """Steps 1c and 1d of Figure 2, each column times its singular value."""
+    C = paper.correlation(Product([cross_product]), squares, pivot_squares)
+    basis = top_left_singular_vectors(C, n_components)
     right = cross_product.T @ (basis * inverse_root(squares).astype(basis.dtype)[:, None])
     basis *= np.linalg.norm(right * inverse_root(pivot_squares)[:, None], axis=0)
     return basis

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import median
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,11 +16,13 @@ from sklearn.utils import check_array
 import coupled
 from coupled import limits
 from coupled.errors import InputError
+from coupled.text.ngrams import Texts
 
 Batch: TypeAlias = list[str] | sparse.csr_array
 
 BATCH_ROWS = 8_000
 BATCH_CHARACTERS = 8_000_000
+_LISTS = '{} holds lists of words. Pass each text whole: " ".join(words).'
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +66,26 @@ def in_memory(rows: Any, name: str) -> Batch:
 
 
 def _texts(rows: Any, name: str) -> list[str] | None:
+    if isinstance(rows, Texts):
+        return rows
     if sparse.issparse(rows) or rows is None:
         return None
     values = np.asarray(rows, dtype=object if isinstance(rows, list | tuple) else None)
     if values.shape == (0,):
         return []
-    if values.dtype.kind not in "OUT" or not any(isinstance(v, str) for v in values.flat):
+    kinds = set(map(type, values.flat)) if values.dtype.kind in "OUTS" else set()
+    if any(issubclass(kind, bytes) for kind in kinds):
+        raise InputError(f"{name} holds bytes. Decode them first: text.decode().")
+    if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
+        raise InputError(_LISTS.format(name))
+    if not any(issubclass(kind, str) for kind in kinds):
         return None
     if values.ndim != 1 and values.shape[1:] != (1,):
-        raise InputError(f"{name} has several columns of text. Pass one, or join them first.")
+        raise InputError(f"{name} has several columns of text or lists of words. Join them first.")
     values = values.ravel().astype(object)
-    return ["" if gap else str(text) for text, gap in zip(values, pd.isna(values), strict=True)]
+    texts = ["" if gap else str(text) for text, gap in zip(values, pd.isna(values), strict=True)]
+    # Half of a surrogate pair, as from a tweet cut short, is no character.
+    return [text if text.isascii() else text.encode(errors="ignore").decode() for text in texts]
 
 
 def size(batch: Batch) -> int:
@@ -81,6 +93,8 @@ def size(batch: Batch) -> int:
 
 
 def take(batch: Batch, positions: np.ndarray) -> Batch:
+    if isinstance(batch, Texts):
+        return batch.take(positions)
     return [batch[i] for i in positions] if isinstance(batch, list) else batch[positions]
 
 
@@ -110,7 +124,7 @@ class Batches:
         elif hasattr(rows, "shape") or (isinstance(rows, list | tuple) and not _is_batch(first)):
             self.parts, self.checked = [in_memory(rows, name)], True
         elif isinstance(first, list | tuple) and _are_words(rows):
-            raise InputError(f'{name} holds lists of words. Pass each text whole: " ".join(words).')
+            raise InputError(_LISTS.format(name))
         else:
             self.parts = rows
 
@@ -140,18 +154,21 @@ def _is_batch(item: Any) -> bool:
 
 def _are_words(batches: Any) -> bool:
     items = [item for batch in batches[:20] for item in batch[:100]]
-    return bool(items) and all(isinstance(i, str) and i.isascii() and " " not in i for i in items)
+    if not items or not all(isinstance(item, str) and " " not in item for item in items):
+        return False
+    # A Chinese text has no space either, but it is longer than a word.
+    return all(item.isascii() for item in items) or median(map(len, items)) < 5
 
 
 def cut(batch: Batch) -> Iterator[Batch]:
     start = 0
     while start < size(batch):
-        part = batch[start : start + BATCH_ROWS]
-        if isinstance(part, list):
-            lengths = np.cumsum([len(text) for text in part])
-            part = part[: 1 + np.searchsorted(lengths, BATCH_CHARACTERS)]
-        start += size(part)
-        yield part
+        end = min(start + BATCH_ROWS, size(batch))
+        if isinstance(batch, list):
+            lengths = np.cumsum([len(text) for text in batch[start:end]])
+            end = min(end, start + 1 + int(np.searchsorted(lengths, BATCH_CHARACTERS)))
+        yield batch if end - start == size(batch) else take(batch, np.arange(start, end))
+        start = end
 
 
 def map_batches(work: Callable, batches: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:

@@ -15,6 +15,12 @@ class Columns:
     names: np.ndarray
     vectorizer: Any = None
 
+    def reading(self, features: np.ndarray | bool) -> "Columns":
+        return self  # The user's rows come with their lengths settled.
+
+    def __getitem__(self, keep: np.ndarray) -> "Columns":
+        raise InputError("Only a model of our own word features can be pruned.")
+
     def transform(self, batch: Batch) -> sparse.csr_array:
         if isinstance(batch, list) != (self.vectorizer is not None):
             raise InputError("Give every argument in one form: all texts, or all matrices.")

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +25,39 @@ class Counts(NamedTuple):
     """Equal for rows that are repeats of each other."""
 
 
+class Texts(list[str]):
+    """Texts that are tokenised and counted once, whichever parts of them models later read."""
+
+    MOST_COUNTED = 20_000
+    """Counts take far more memory than texts, so those of a longer list are not kept."""
+
+    _whole: "Texts | None" = None
+    _positions: np.ndarray
+
+    def take(self, positions: Sequence[int] | np.ndarray) -> "Texts":
+        part = Texts(self[i] for i in positions)
+        part._whole, part._positions = self, np.asarray(positions, np.intp)
+        return part
+
+    @cached_property
+    def tokens(self) -> pl.Series:
+        return self._whole.tokens.gather(self._positions) if self._whole else tokenise(list(self))
+
+    @cached_property
+    def counts(self) -> Counts:
+        if not self._whole or len(self._whole) > self.MOST_COUNTED:
+            return _count(self.tokens)
+        names, matrix, fingerprints = self._whole.counts
+        return Counts(names, matrix[self._positions], fingerprints[self._positions])
+
+    def __reduce__(self) -> tuple:
+        return list, (list(self),)
+
+
 def tokenise(texts: Sequence[str]) -> pl.Series:
     """Each text as a list of lower-case words."""
+    if isinstance(texts, Texts):
+        return texts.tokens
     # Python's normaliser returns at once on ASCII; Polars' does not.
     composed = [unicodedata.normalize("NFKC", text) for text in texts]
     folded = pl.Series(composed, dtype=pl.String).str.to_lowercase()
@@ -38,7 +70,10 @@ def wording(tokens: pl.Series) -> pl.Series:
 
 
 def count_ngrams(texts: Sequence[str]) -> Counts:
-    lists = tokenise(texts)
+    return texts.counts if isinstance(texts, Texts) else _count(tokenise(texts))
+
+
+def _count(lists: pl.Series) -> Counts:
     tokens, rows = _flatten(lists)
     words, codes = _encode(tokens)
     adjacent = rows[1:] == rows[:-1]

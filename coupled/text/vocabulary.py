@@ -1,7 +1,7 @@
 """A capped vocabulary, learned from both domains in bounded memory, and its tf-idf rows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -11,8 +11,8 @@ import polars as pl
 from scipy import sparse
 
 from coupled import progress
+from coupled._linalg import inverse_root
 from coupled.errors import InputError
-from coupled.maths.projection import inverse_root
 from coupled.text.batches import Batch, map_batches
 from coupled.text.census import Census, document_counts
 from coupled.text.ngrams import Counts, count_ngrams, count_pairs
@@ -38,6 +38,13 @@ class Vocabulary:
 
     def transform(self, batch: Batch) -> sparse.csr_array:
         return self.weigh(count(batch, self.form))
+
+    def reading(self, features: np.ndarray | bool) -> "Vocabulary":
+        """Blind to all but those in the mask `features`."""
+        return self if features is True else replace(self, idf=self.idf * features)
+
+    def __getitem__(self, keep: np.ndarray) -> "Vocabulary":
+        return replace(self, names=self.names[keep], idf=self.idf[keep])
 
     def weigh(self, counts: Counts) -> sparse.csr_array:
         """Sublinear tf-idf with unit rows; the form "values" keeps its numbers."""
@@ -128,7 +135,7 @@ def _tally(batches: DistinctCounts, domain: str) -> tuple[pl.DataFrame, int]:
     for counts in batches:
         n_texts += counts.matrix.shape[0]
         holding = document_counts(counts.matrix).astype(np.int32)
-        tables.append(pl.DataFrame({"name": counts.names, domain: holding}))
+        tables.append(pl.DataFrame({"name": counts.names, domain: holding}).filter(holding > 0))
         if sum(map(len, tables)) > _TALLY_FEATURES:
             tables = [merged(tables).top_k(_TALLY_FEATURES // 3, by=[pl.col(domain), "name"])]
         progress.announce(f"Counted the words of {n_texts:,} {domain} texts")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from coupled.maths.links import as_logits
+from coupled._links import as_logits
 
 _SPLITS = 8
 

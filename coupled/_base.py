@@ -1,4 +1,4 @@
-"""What the text estimators share: a representation, rows turned into features, and a file."""
+"""What the text estimators share: checks, rows turned into features, and a file."""
 
 import os
 from collections.abc import Iterator
@@ -8,22 +8,22 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from coupled import storage
+from coupled._inputs import Domains, Options
 from coupled.errors import InputError
-from coupled.estimators.inputs import Domains
-from coupled.estimators.methods import Method
-from coupled.estimators.options import Options
-from coupled.estimators.representation import Representation, learn_representation
-from coupled.maths.theory import Moments
+from coupled.paper import Moments
 from coupled.text.batches import Batches, in_memory, map_batches, unwrap
 from coupled.text.census import Census
 from coupled.text.columns import Columns
 from coupled.text.vocabulary import Vocabulary
 
-FIT_ARGUMENTS = dict.fromkeys(("X_target", "y_target", "X_source", "sample_domain"), True)
+NOTHING_SHARED = (
+    "The source and the target share no feature, so nothing can couple them. Check that both are "
+    "in one language, and that the right column is the text."
+)
 _PARTS = {part.__name__: part for part in (Census, Columns, Moments, Vocabulary)}
 
 
@@ -72,34 +72,18 @@ class CoupledEstimator(Options, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _domains(
-        self, X: Any, y: Any, X_target: Any, y_target: Any, X_source: Any, sample_domain: Any
-    ) -> Domains:
+    def _checked(self, X: Any, y: Any = None, **arguments: Any) -> Domains:
+        """The start of a fit, after which nothing of an earlier one is left."""
         self._check_options()
         for stale in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, stale)
-        domains = Domains.of(X, y, X_target, y_target, X_source, sample_domain)
+        domains = Domains.of(X, y, **arguments)
         if not isinstance(domains.X, list):
             validate_data(self, X, skip_check_array=True)
-            for table in map(unwrap, (X_target, X_source)):
+            for table in map(unwrap, (arguments.get("X_target"), arguments.get("X_source"))):
                 if hasattr(table, "columns"):
                     validate_data(self, table, reset=False, skip_check_array=True)
         return domains
-
-    def _represent(self, domains: Domains, method: Method) -> Representation:
-        rng = check_random_state(self.random_state)
-        return learn_representation(self, method, domains.source, domains.target, rng)
-
-    def _adopt(self, learned: Representation, method: Method) -> None:
-        """Keep the parts of `learned` that the method uses, and none of its rows."""
-        self.features_, self.census_ = learned.features, learned.census
-        self.target_basis_ = learned.target_basis[:, : None if method.target_block else 0]
-        self.source_basis_ = learned.source_basis[:, : None if method.source_block else 0]
-        if method.raw != "all" and not self.census_.shared.any():
-            raise InputError(
-                "The source and the target share no feature, so nothing can couple them. Check "
-                "that both are in one language, and that the right column is the text."
-            )
 
     def _feature_batches(self, X: Any) -> Iterator[sparse.csr_array]:
         check_is_fitted(self)

@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from coupled.estimators.base import CoupledEstimator, is_source
-from coupled.estimators.methods import METHODS
-from coupled.maths.projection import equation_1
+from coupled._base import NOTHING_SHARED, CoupledEstimator, is_source
+from coupled.errors import InputError
+from coupled.paper import equation_1
+from coupled.representation import featurise, project
 
 _REQUESTED = dict.fromkeys(("X_target", "X_source", "sample_domain"), True)
 
@@ -39,13 +41,20 @@ class CoupledSubspaces(TransformerMixin, CoupledEstimator):
         X_source: Any = None,
         sample_domain: Any = None,
     ) -> Self:
-        domains = self._domains(X, None, X_target, None, X_source, sample_domain)
+        domains = self._checked(
+            X, X_target=X_target, X_source=X_source, sample_domain=sample_domain
+        )
         notes = []
-        if next(iter(domains.target), None) is None:
+        if not domains.has_target():
             notes.append("No target rows were given, so both subspaces are the source's.")
             warnings.warn(notes[0], stacklevel=2)
             domains = replace(domains, target=domains.source)
-        self._adopt(self._represent(domains, METHODS["coupled"]), METHODS["coupled"])
+        data = featurise(self, domains)
+        if not data.census.shared.any():
+            raise InputError(NOTHING_SHARED)
+        learned = project(self, data, "both", check_random_state(self.random_state))
+        self.features_, self.census_ = learned.features, learned.census
+        self.target_basis_, self.source_basis_ = learned.target_basis, learned.source_basis
         self.notes_ = notes
         return self
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from coupled.maths.projection import Matrix, dense
+from coupled._linalg import Matrix, dense
 
 FOLDS = 4
 _DENSE_COLUMNS = 1_000

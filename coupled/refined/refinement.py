@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
-from coupled.maths import guards, ridge
-from coupled.maths.links import Link, as_logits, calibrate, class_shifts
-from coupled.maths.ridge import FOLDS
+from coupled import _ridge as ridge
+from coupled._links import Link, as_logits, calibrate, class_shifts
+from coupled._ridge import FOLDS
+from coupled.problem import Problem
+from coupled.refined import guards
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,6 @@ class Recipe:
 
 
 RECIPE = Recipe()
-
-
-@dataclass
-class Labelled:
-    rows: sparse.csr_array
-    Y: np.ndarray
-    levels: np.ndarray
-    """Classes, or for numbers whether each is above the mean; numbered from 0 with no gap."""
-    from_target: np.ndarray
 
 
 @dataclass
@@ -65,7 +58,7 @@ class Refinement:
 
 
 def refine(
-    labelled: Labelled,
+    labelled: Problem,
     raw: sparse.csr_array,
     basis: np.ndarray,
     single: np.ndarray,
@@ -82,7 +75,7 @@ def refine(
 
     plain = trainer.supervised(projection_scale=0, floor=2.0)
     plain_coef = plain.coef[:n_features]
-    slope, shift = calibrate(link, plain.held_out[:n], Y)
+    slope, shift = calibrate(link, plain.held_out[:n], Y, labelled.weights)
     source = slope * plain_coef, slope * plain.intercept + shift
     agreement = guards.agreement(raw, plain_coef, single, rng)
     usable = float(np.clip((agreement - 0.04) / 0.06, 0, 1)) if recipe.guarded else 1.0
@@ -100,7 +93,7 @@ def refine(
     variety = min(1, (1 - mix @ mix) / (1 - known_mix @ known_mix))
     trust = usable * variety * recipe.most_trust if recipe.guarded else 1.0
     held_out = trust * student.held_out + (1 - trust) * plain.held_out
-    slope, shift = calibrate(link, held_out[:n], Y)
+    slope, shift = calibrate(link, held_out[:n], Y, labelled.weights)
     expected = _followed_mix(known_mix, mix, recipe) @ trainer.level_means
     shift += usable * link.shift(slope * held_out[n:] + shift, expected)
 
@@ -122,7 +115,7 @@ class _Trainer:
 
     def __init__(
         self,
-        labelled: Labelled,
+        labelled: Problem,
         raw: sparse.csr_array,
         basis: np.ndarray,
         alpha: float | None,

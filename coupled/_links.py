@@ -32,8 +32,9 @@ class Clip:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return np.clip(scores, self.low, self.high)
 
-    def loss(self, scores: np.ndarray, Y: np.ndarray) -> float:
-        return len(Y) / 2 * np.log(np.mean((self(scores) - Y) ** 2) + 1e-30)
+    def loss(self, scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> float:
+        error = np.average((self(scores) - Y)[:, 0] ** 2, weights=weights)
+        return weights.sum() / 2 * np.log(error + 1e-30)
 
     def shift(self, scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """What to add to the scores so that the mean answer is `mean`."""
@@ -56,9 +57,9 @@ class Softmax:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return special.softmax(as_logits(scores.astype(np.float64)), axis=1)
 
-    def loss(self, scores: np.ndarray, Y: np.ndarray) -> float:
+    def loss(self, scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> float:
         log_probabilities = special.log_softmax(as_logits(scores), axis=1)
-        return -log_probabilities[np.arange(len(Y)), as_logits(Y).argmax(axis=1)].sum()
+        return -weights @ log_probabilities[np.arange(len(Y)), as_logits(Y).argmax(axis=1)]
 
     def shift(self, scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """What to add to the scores so that the mean probabilities, coded, are `mean`."""
@@ -71,7 +72,7 @@ Link = Clip | Softmax
 
 
 def calibrate(
-    link: Link, held_out: np.ndarray, Y: np.ndarray, shifted: bool = True
+    link: Link, held_out: np.ndarray, Y: np.ndarray, weights: np.ndarray, shifted: bool = True
 ) -> tuple[float, np.ndarray]:
     """The slope and shift under which held-out scores answer best."""
     held_out = held_out.astype(np.float64)
@@ -82,7 +83,7 @@ def calibrate(
     def loss(log_ratio: float) -> float:
         slope = link.usual_slope * np.exp(log_ratio)
         # The penalty keeps a handful of rows, or separable ones, from giving an extreme slope.
-        return link.loss(slope * held_out + shift(slope), Y) + log_ratio**2
+        return link.loss(slope * held_out + shift(slope), Y, weights) + log_ratio**2
 
     best = optimize.minimize_scalar(loss, bounds=(-4, 3), options={"xatol": 1e-2}).x
     slope = float(link.usual_slope * np.exp(best))

@@ -1,0 +1,177 @@
+"""The estimators' options and the arguments of `fit`, checked."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+
+from coupled import limits
+from coupled.errors import InputError
+from coupled.text.batches import Batch, Batches, Chain, cut, in_memory, size, take, unwrap
+from coupled.text.ngrams import Texts
+from coupled.text.vocabulary import COUNTERS
+
+_PLACEHOLDER_ROWS = 20
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Options:
+    n_components: int = 100
+    """The dimensions of each projection, both views together."""
+    n_pivots: int = 1000
+    """The paper's k: how many representative features each view has."""
+    views: Any = None
+    """A mask over the features, or a function from their names to one. Random by default."""
+    projection: Any = None
+    """A transformer with `components_`, or a (source, target) pair, in place of Figure 2."""
+    vectorizer: Any = None
+    """A scikit-learn text vectoriser; or "counts" or "values" for rows of `name:number` pairs."""
+    feature_names: Any = None
+    """Names for a matrix's columns."""
+    max_features: int = 200_000
+    """The most words and word pairs to keep."""
+    n_jobs: int | None = None
+    random_state: Any = None
+
+    def _check_options(self) -> None:
+        for name in ("n_components", "n_pivots", "max_features"):
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or int(value) < 1:
+                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        if self.n_jobs == 0:
+            raise InputError("n_jobs cannot be 0. Give a number of workers, or -1 for every core.")
+        limits.refuse_above(limits.PIVOTS, self.n_pivots, "n_pivots", "The paper uses 1,000.")
+        if isinstance(self.vectorizer, str) and self.vectorizer not in COUNTERS:
+            raise InputError(f"vectorizer must be a vectoriser, or one of: {', '.join(COUNTERS)}.")
+
+
+@dataclass
+class Domains:
+    """The rows of a fit, sorted by domain."""
+
+    X: Batch
+    y: Any
+    source: Iterable[Batch]
+    """X, then X_source."""
+    target: Iterable[Batch]
+    y_target: Any
+    weights: np.ndarray
+    """Along X."""
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any = None,
+        X_target: Any = None,
+        y_target: Any = None,
+        X_source: Any = None,
+        sample_domain: Any = None,
+        sample_weight: Any = None,
+    ) -> "Domains":
+        X, y_target = in_memory(X, "X"), unwrap(y_target)
+        weights = _weights(sample_weight, size(X))
+        if y is not None:
+            y = _labels(y, "y")
+            _same_length("X", size(X), "y", len(y))
+        in_target = np.zeros(size(X), bool)
+        if sample_domain is not None:
+            if X_target is not None or y_target is not None:
+                raise InputError("Give the target as X_target or by sample_domain, not both.")
+            in_target = np.asarray(sample_domain) < 0
+            _same_length("X", size(X), "sample_domain", len(in_target))
+            X_target = take(X, np.flatnonzero(in_target))
+            y_target = None if y is None else y[in_target]
+        if not (kept := ~in_target & (weights > 0)).all():
+            X, y, weights = (
+                take(X, np.flatnonzero(kept)),
+                y if y is None else y[kept],
+                weights[kept],
+            )
+        if not size(X):
+            raise InputError("X has no source rows, or their weights are all zero. Give some.")
+        if y_target is not None and X_target is None:
+            raise InputError("y_target runs along X_target, which is missing.")
+        X = Texts(X) if type(X) is list and len(X) <= Texts.MOST_COUNTED else X
+        source = Chain(Batches(X, "X"), Batches(X_source, "X_source"))
+        return cls(X, y, source, Batches(X_target, "X_target"), y_target, weights)
+
+    def has_target(self) -> bool:
+        return next(iter(self.target), None) is not None
+
+    def labelled(self) -> tuple[list[Batch], np.ndarray]:
+        """The labelled rows and their labels: the source's, and then the target's."""
+        if (missing := np.flatnonzero(pd.isna(self.y))).size:
+            raise InputError(
+                f"y is NaN or missing in row {missing[0]}. Pass unlabelled rows as X_source."
+            )
+        batches, labels = list(cut(self.X)), self.y
+        if self.y_target is not None:
+            y_target = _labels(self.y_target, "y_target").astype(object)
+            known, seen = _known(y_target, self.y), 0
+            for batch in self.target:
+                batches.append(take(batch, np.flatnonzero(known[seen : seen + size(batch)])))
+                seen += size(batch)
+            _same_length("X_target", seen, "y_target", len(known))
+            labels = _joined(labels, y_target[known])
+        return [batch for batch in batches if size(batch)], labels
+
+
+def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    weights = np.asarray(1 if sample_weight is None else sample_weight, float)
+    if weights.shape not in ((), (n_rows,)) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight must be a number from 0 up for each of {n_rows:,} rows.")
+    return weights * np.ones(n_rows)
+
+
+def _labels(labels: Any, name: str) -> np.ndarray:
+    # NumPy would turn the NaN in ["good", nan] into the word "nan".
+    mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
+    if mixed and any(isinstance(label, str) for label in labels):
+        return np.array(labels, object)
+    if isinstance(labels, pd.Series) and not labels.hasnans:
+        labels = labels.to_numpy()  # scikit-learn would turn nullable booleans into floats
+    try:
+        return column_or_1d(labels, warn=True)
+    except ValueError as error:
+        raise InputError(f"{name} needs one label for each row: {error}") from None
+
+
+def _joined(y: np.ndarray, y_target: np.ndarray) -> np.ndarray:
+    """Both domains' labels, in y's type where NaN alone had made the target's floats."""
+    if not len(y_target):
+        return y
+    if {isinstance(label, str) for label in y_target} != {isinstance(y[0], str)}:
+        raise InputError(f"y has labels such as {y[0]!r}; y_target must use the same kind.")
+    y_target = np.array(y_target.tolist())
+    whole = y.dtype.kind in "biu" and (y_target.astype(y.dtype) == y_target).all()
+    return np.concatenate([y, y_target.astype(y.dtype) if whole else y_target])
+
+
+def _known(y_target: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Which target rows have a label. Blanks and placeholders are none."""
+    blank = np.array([pd.isna(label) or label == "" for label in y_target], bool)
+    # −1 is scikit-learn's and skada's mark for no label, unless the source has such labels.
+    marked, in_source = (np.isin(of.astype(str), ["-1", "-1.0"]) for of in (y_target, y))
+    is_label = in_source.any() or y.dtype.kind == "f" and y.min() < 0
+    known = ~blank & (~marked | (is_label and not marked.all()))
+    if known.all() and len(known) >= _PLACEHOLDER_ROWS and len(set(y_target)) == 1:
+        warnings.warn(
+            f"Every row of y_target is {y_target[0]!r}, so it is taken for a placeholder and not "
+            "trained on. If they are labels, add an unlabelled row.",
+            stacklevel=4,
+        )
+        return ~known
+    return known
+
+
+def _same_length(first: str, n_first: int, second: str, n_second: int) -> None:
+    if n_first != n_second:
+        raise InputError(
+            f"{first} has {n_first:,} rows but {second} has {n_second:,}. Give one for each row."
+        )

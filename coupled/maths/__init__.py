@@ -1,1 +1,0 @@
-"""Plain functions on arrays, which know nothing of text, files or charts."""

@@ -1,0 +1,45 @@
+"""What a method is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coupled._links import Link
+from coupled.representation import Representation
+
+
+@dataclass
+class Problem(Representation):
+    """A representation, with the labelled rows of both domains as its features."""
+
+    rows: sparse.csr_array
+    Y: np.ndarray
+    """(n_rows, n_outputs): numbers, or classes as `Softmax.code` gives them."""
+    levels: np.ndarray
+    """Each row's class or, for numbers, whether it is above the mean; from 0, with no gap."""
+    from_target: np.ndarray
+    weights: np.ndarray
+    link: Link
+    alpha: float | None
+    rng: np.random.RandomState
+    settings: Any = None
+
+
+@dataclass
+class Solution:
+    """Weights are (n_features, n_outputs)."""
+
+    coef: np.ndarray
+    intercept: np.ndarray
+    source_coef: np.ndarray
+    source_intercept: np.ndarray
+    alpha: float
+    read: np.ndarray | bool = True
+    """The features that count toward a text's length: not those that can have no weight."""
+    routes: dict[str, np.ndarray] | None = None
+    """`coef` in parts, by where they came from."""
+    cooccurrence: sparse.csr_array | None = None
+    trust: float | None = None
+    notes: list[str] = field(default_factory=list)
