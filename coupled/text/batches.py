@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from statistics import median
 from typing import Any, TypeAlias
@@ -176,4 +177,5 @@ def map_batches(work: Callable, batches: Iterable[Any], n_jobs: int | None) -> I
     remaining = iter(batches)
     with Parallel(n_jobs, prefer="threads") as parallel:
         while wave := list(islice(remaining, effective_n_jobs(n_jobs))):
-            yield from parallel(delayed(work)(batch) for batch in wave)
+            # Dask would scatter an argument, and lose it with the worker that held it.
+            yield from parallel(delayed(partial(work, batch))() for batch in wave)
