@@ -8,20 +8,30 @@ dependencies:
   - charset-normalizer>=3.4
   - cloudpickle>=3
   - fastexcel>=0.14
+  - filelock>=3.15
+  - ipykernel>=6.29
+  - ipython>=8.20
   - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyter_core>=5.7
   - jupyterlab>=4.4
   - markdown-it-py>=3
+  - nbformat>=5.10
   - numpy>=2
   - pandas>=2.2
   - panel>=1.9
   - panel-material-ui>=0.14
   - papermill>=2.6
+  - param>=2.2
   - pillow>=10
   - platformdirs>=4
   - polars>=1.44
   - pooch>=1.8
+  - requests>=2.32
   - scikit-learn>=1.7
   - scipy>=1.14
+  - tornado>=6.4
+  - urllib3>=2
   - vl-convert-python>=1.8
   - pip
   - pip:

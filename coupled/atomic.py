@@ -1,21 +1,31 @@
 """Writes that either finish or leave the earlier file whole."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
 def replacing(path: str | os.PathLike) -> Iterator[BinaryIO]:
-    """Open a draft that takes the place of `path` once it is complete and on disk."""
+    """Open a draft that takes the place of `path` once it is complete and on disk.
+
+    A pipe or a device cannot be replaced, so it is written to directly.
+    """
+    if Path(path).exists() and not Path(path).is_file():
+        with open(path, "wb") as file:
+            yield file
+        return
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
     try:
         with draft.open("wb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

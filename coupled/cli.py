@@ -1,6 +1,7 @@
 """The `coupled` command. Its work is imported only once the arguments are read."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -10,11 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from coupled import __version__, atomic, progress
-from coupled.errors import InputError
+from coupled.errors import InputError, worded
 from coupled.study.job import Job
+
+_FLAGS = {name: f"--{name.replace('_', '-')}" for name in [*Job.__dataclass_fields__, "out"]}
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a name's letters.
     options = _parser().parse_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -53,12 +58,15 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", _run)
     for option in fields(Job):
         about = option.metadata
-        many: dict[str, Any] = {"nargs": "+", "action": "extend"} if about["many"] else {}
-        default = "" if option.default is None else f" (default: {option.default})"
-        flag = f"--{option.name.replace('_', '-')}"
-        run.add_argument(
-            flag, type=about["kind"], help=about["help"] + default, metavar="X", **many
+        takes: dict[str, Any] = {"type": about["kind"], "metavar": "X"}
+        takes |= {"nargs": "+", "action": "extend"} if about["many"] else {}
+        takes = {"action": "store_true"} if about["kind"] is bool else takes
+        default = (
+            ""
+            if option.default is None or about["kind"] is bool
+            else f" (default: {option.default})"
         )
+        run.add_argument(_FLAGS[option.name], help=about["help"] + default, **takes)
     run.add_argument(
         "--out", metavar="DIR", help="the study's folder (default: one under ./studies)"
     )
@@ -66,10 +74,11 @@ def _parser() -> argparse.ArgumentParser:
 
     predict = command("predict", _predict)
     predict.add_argument("model", type=Path, help="a saved model, or a study's folder")
-    predict.add_argument("file", type=Path, help="texts, in any form that `run` reads")
+    predict.add_argument("file", type=Path, help="texts, in any form that run reads; - for a pipe")
     predict.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     predict.add_argument("--text-column", nargs="+", action="extend", default=[], metavar="X")
     predict.add_argument("--id-column", metavar="X")
+    predict.add_argument("--without-encoder", action="store_true", help="use the word model alone")
 
     export = command("export", _export)
     export.add_argument("study", type=Path)
@@ -105,10 +114,7 @@ def _run(options: argparse.Namespace) -> None:
 
     settings = {option.name: getattr(options, option.name) for option in fields(Job)}
     study = run_study(options.out, report=not options.no_report, **settings)
-    for note in study.facts["notes"]:
-        if "row" in note:
-            _say(f"Note: {note}")
-    print("", *narrative.summary(study), "", sep="\n")
+    print(worded("\n".join(["", *narrative.summary(study), ""]), _FLAGS))
     written = {"Predictions": folder.PREDICTIONS, "CoNLL-U": folder.TAGGED, "Report": folder.REPORT}
     for name, file in written.items():
         if study.has(file):
@@ -119,7 +125,8 @@ def _predict(options: argparse.Namespace) -> None:
     """Apply a saved model to a file."""
     from coupled.study.predicting import check_output, predict_file
 
-    pieces = predict_file(options.model, options.file, options.text_column, options.id_column)
+    columns = options.text_column, options.id_column
+    pieces = predict_file(options.model, options.file, *columns, options.without_encoder)
     if options.out is None:
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
         sys.stdout.flush()
@@ -131,10 +138,13 @@ def _predict(options: argparse.Namespace) -> None:
 
 def _export(options: argparse.Namespace) -> None:
     """Copy a study without its texts, bases and rare words, to share."""
+    from coupled.study import narrative
     from coupled.study.export import export_study
     from coupled.study.study import Study
 
-    print(export_study(Study.open(options.study), options.out).folder)
+    export = export_study(Study.open(options.study), options.out)
+    _say(narrative.holds(export))
+    print(export.folder)
 
 
 def _dashboard(options: argparse.Namespace) -> None:
@@ -152,4 +162,4 @@ def _reproduce(options: argparse.Namespace) -> None:
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(worded(message, _FLAGS), file=sys.stderr, flush=True)

@@ -1,5 +1,20 @@
-"""The one exception that means "mend your input", which interfaces show without a traceback."""
+"""The one exception that means "mend your input", and how each interface words a message."""
+
+import re
+from collections.abc import Mapping
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the mend."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of the traceback."""
+        return [f"\x1b[31mInputError\x1b[0m: {self}"]
+
+
+def worded(message: object, names: Mapping[str, str]) -> str:
+    """A message in an interface's own `names` for the settings: its flags, or its controls.
+
+    Messages name a setting as Python does, in backticks, which suits a notebook as it stands.
+    """
+    return re.sub(r"`(\w+)`", lambda found: names.get(found[1], found[0]), str(message))

@@ -202,12 +202,10 @@ def test_label_reload_refit_and_check(tab, url, folder):
     for position in range(3):
         boxes.nth(position).fill("4")
         boxes.nth(position).press("Enter")
-    sees(page, "On 3 target rows")
+    sees(page, "On 3 held-out target texts")
     page.reload()
-    sees(page, "On 3 target rows")
-    assert [entry["use"] for entry in entered.read(folder / "labelled").values()].count(
-        "check"
-    ) == 3
+    sees(page, "On 3 held-out target texts")
+    assert [entry["use"] for entry in entered.read(folder / "labelled")].count("sample") == 3
 
 
 def test_an_export_says_how_to_get_texts(tab, url):

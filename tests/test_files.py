@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 
 from coupled import InputError, limits
 from coupled.io import reviews
-from coupled.io.labels import number, task_of
+from coupled.io.labels import are_classes, number
 from coupled.io.selection import select
 from coupled.io.spreadsheets import guarded, to_csv, unguarded
 from coupled.io.tables import open_tables
 from coupled.study.job import Job
-from coupled.study.reading import read_dataset
+from coupled.study.reading import read_job
 
 HEADER = ["id", "review", "stars"]
 ROWS = [
@@ -37,7 +37,8 @@ def delimited(rows, delimiter=",", **options):
 
 
 def read(path, **settings):
-    return read_dataset(Job(source=path, target=path, **settings))
+    """The file as a source."""
+    return read_job(Job(source=path, target=path, **settings))[1]
 
 
 def written(folder, content, name="table.csv"):
@@ -77,9 +78,9 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_one_table_saved_many_ways(name, tmp_path):
     SAVED[name](tmp_path / name) if callable(SAVED[name]) else written(tmp_path, SAVED[name], name)
-    data = read(tmp_path / name)
-    assert data.task == "regression"
-    assert list(zip(data.ids, data.texts, data.labels, strict=True)) == [
+    task, source, target = read_job(Job(tmp_path / name, tmp_path / name))
+    assert task.name == "regression"
+    assert list(zip(target.ids, source.texts, source.labels, strict=True)) == [
         (i, text, float(y)) for i, text, y in ROWS
     ]
 
@@ -121,8 +122,8 @@ def test_finding_the_texts(name, content, texts, tmp_path):
 
 def test_named_columns_make_a_txt_a_table_and_are_joined(tmp_path):
     path = written(tmp_path, "Head Line;rest;mark\nGood;a fine pan;a\nBad;a poor pan;b\n", "a.txt")
-    data = read(path, text_column=["headline", "rest"], label_column="Mark")
-    assert (data.texts, data.labels, data.target) == (
+    _, data, target = read_job(Job(path, path, ["headline", "rest"], "Mark"))
+    assert (data.texts, data.labels, target.texts) == (
         ["Good\na fine pan", "Bad\na poor pan"],
         ["a", "b"],
         data.texts,
@@ -136,7 +137,7 @@ def test_a_plain_target_beside_a_source_with_named_columns(tmp_path):
         "review",
         "stars",
     )
-    assert read_dataset(job).target == ["Good, really", "Bad"]
+    assert read_job(job)[2].texts == ["Good, really", "Bad"]
 
 
 def test_sources_are_pooled_and_class_names_are_matched(tmp_path):
@@ -146,8 +147,8 @@ def test_sources_are_pooled_and_class_names_are_matched(tmp_path):
         '{"Text": "g h", "Label": " very  GOOD"}\n{"Text": "i j", "Label": null}',
         "b.jsonl",
     )
-    data = read_dataset(Job([first, second], first))
-    assert (data.labels, data.source_raw) == (
+    data = read_job(Job([first, second], first))[1]
+    assert (data.labels, data.unlabelled) == (
         ["Very good", "bad", "Very good", "Very good"],
         ["i j"],
     )
@@ -158,7 +159,7 @@ def test_folders_of_documents_and_of_shards(tmp_path):
         (tmp_path / "documents" / label).mkdir(parents=True)
         written(tmp_path / "documents" / label, f"A {label}\npan", "1.txt")
         written(tmp_path, f"a {label} pan\n" * 30, f"{label}.txt")
-    data = read(tmp_path / "documents")
+    data = read_job(Job(tmp_path / "documents", tmp_path / "documents"))[2]
     assert (data.texts, data.labels, data.ids) == (
         ["A bad\npan", "A good\npan"],
         ["bad", "good"],
@@ -240,7 +241,7 @@ def test_a_missing_column_lists_the_others(tmp_path):
 def test_a_target_label_unknown_to_the_source_is_reported(tmp_path):
     source = written(tmp_path, "text,label\na b,good\nc d,bad\n")
     with pytest.raises(InputError, match="t.csv, row 3: the label 'god'"):
-        read_dataset(Job(source, written(tmp_path, "text,label\na,NA\nb,god\n", "t.csv")))
+        read_job(Job(source, written(tmp_path, "text,label\na,NA\nb,god\n", "t.csv")))
 
 
 @pytest.mark.parametrize(
@@ -250,12 +251,16 @@ def test_a_target_label_unknown_to_the_source_is_reported(tmp_path):
         ("0 1 1.0", "y", "classification"),
         ("0 1 2", "label", "classification"),
         ("3 7 12", "Category", "classification"),
+        ("-1 0 1", "label", "classification"),
+        ("-1 0 1", "score", "regression"),
+        ("1 2 3 4", "Class Index", "classification"),
+        ("1 2 3 4", "classroom rating", "regression"),
         ("a b 3", "", "classification"),
         ("0 1 0 oops", "label", "regression"),
     ],
 )
 def test_the_task_follows_from_the_labels(cells, column, task):
-    assert task_of(cells.split(), column) == task
+    assert are_classes(cells.split(), column) == (task == "classification")
 
 
 def test_packed_size_counts_as_unpacked(tmp_path, monkeypatch):
@@ -269,7 +274,7 @@ cells = st.text("ab é好,;\t|\"'\n=+-@1", max_size=12)
 
 @given(st.lists(cells, min_size=1, max_size=8), st.sampled_from(",;\t"))
 def test_any_texts_come_back(tmp_path_factory, texts, delimiter):
-    rows = [["id", "text"], *enumerate(texts)]
+    rows = [["id", "text"], *enumerate(map(guarded, texts))]
     path = written(tmp_path_factory.mktemp("table"), delimited(rows, delimiter))
     assert [record.text for record in select(open_tables(path)[0])] == [
         text.strip() for text in texts
@@ -292,7 +297,7 @@ def test_any_file_is_read_or_refused_clearly(tmp_path_factory, content, name):
 def test_svmlight_round_trip(values, label):
     text = " ".join(f"{index}:{value}" for index, value in values.items())
     assert list(reviews.parse_pairs([f"{label} {text}"], "", "values")) == [
-        {"text": text, "label": str(label)}
+        {"text": text or "0:0", "label": str(label)}
     ]
 
 
@@ -325,6 +330,7 @@ def test_sound_utf_8_is_never_taken_for_a_code_page(tmp_path):
 
 def test_a_row_of_totals_is_no_label(tmp_path):
     rows = [[*row[:2], number % 2] for number, row in enumerate(ROWS)]
-    data = read(written(tmp_path, delimited([HEADER, *rows, ["Total", "", 24]])))
-    assert data.task == "classification" and data.target_labels[-1] is None
-    assert any("row 7: a label with no text" in note for note in data.notes)
+    path = written(tmp_path, delimited([HEADER, *rows, ["Total", "", 24]]))
+    task, _, target = read_job(Job(path, path))
+    assert task.name == "classification" and target.labels[-1] is None
+    assert any("row 7: a label with no text" in note for note in target.notes)

@@ -9,8 +9,8 @@ import pytest
 
 from coupled import CoupledClassifier, CoupledRegressor, InputError, run_study, transfer_check
 from coupled.study.job import Job
-from coupled.study.reading import read_dataset
-from coupled.study.tables import public
+from coupled.study.privacy import public
+from coupled.study.reading import read_job
 from coupled.tagging.demo import generate_tagged
 from coupled.tagging.files import read_tagged, to_conllu
 
@@ -36,13 +36,13 @@ def labelled(write, labels, column="label"):
 def test_na_is_a_class_only_when_asked(write):
     files = labelled(write, ["EU", "NA", "EU", "Asia"])
     with pytest.raises(InputError, match="row 3: is the label 'NA' a class"):
-        read_dataset(Job(**files))
-    assert "NA" in read_dataset(Job(**files, task="classification")).labels
+        read_job(Job(**files))
+    assert "NA" in read_job(Job(**files, task="classification"))[1].labels
 
 
 def test_section_numbers_stay_apart(write):
     files = labelled(write, ["1.1", "1.10", "2", "2.0"])
-    assert read_dataset(Job(**files, task="classification")).labels == ["1.1", "1.10", "2", "2"]
+    assert read_job(Job(**files, task="classification"))[1].labels == ["1.1", "1.10", "2", "2"]
 
 
 def test_large_labels_keep_their_digits(reviews, pair_files, tmp_path):
@@ -69,17 +69,20 @@ def test_typed_advice_is_never_lost(pair_files, tmp_path):
     for typed, cause in (
         ({"stars": 4}, "would lose the column 'stars'"),
         ({"label": "fve"}, "label_next.csv, row 2"),
-        ({"label": 55}, "far outside 1 to 5"),
+        ({"label": 9}, "outside the source's scale, 1 to 5"),
     ):
         advice.assign(**typed).to_csv(path, index=False)
         with pytest.raises(InputError, match=cause):
             run_study(tmp_path / "s", **pair_files)
     advice.assign(label=4, text=advice["text"] + " mended").to_csv(path, index=False)
-    assert run_study(tmp_path / "s", **pair_files).facts["counts"]["labelled target"] == 100
+    study = run_study(tmp_path / "s", **pair_files)
+    assert study.facts["counts"]["labelled target"] == 0 and len(study.labels.table()) == 100
+    assert "100 entered labels are kept but not used" in study.facts["notes"][-1]
 
 
 def test_near_copies_of_a_text_do_not_make_its_words_public(reviews):
     copies = ["Call Zebulon now, great", "call zebulon now great!", "CALL ZEBULON NOW GREAT?"]
+    copies += ["Call Zebulon; now great", "call zebulon NOW great!!"]
     model = CoupledRegressor("naive").fit(reviews.X, reviews.y, X_target=reviews.raw + copies)
     assert "zebulon" not in model.census_.names[public(model)]
 
@@ -116,7 +119,7 @@ def test_both_sides_use_one_tag_column(treebanks, tmp_path, write):
     assert all(read_tagged(study.folder / "predictions.conllu", column="upos")[1])
     foreign = write("other.pos", "a/ONE b/TWO\nc/ONE d/TWO\n")
     with pytest.raises(InputError, match="not the source's"):
-        read_dataset(Job(source=treebanks["source"], target=foreign))
+        read_job(Job(source=treebanks["source"], target=foreign))
 
 
 def test_tagging_keeps_ids_and_other_columns(treebanks, tmp_path, write, command):

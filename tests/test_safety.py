@@ -30,15 +30,15 @@ from coupled import (
     run_study,
     storage,
 )
-from coupled.study import entered
+from coupled.study import folder
 from coupled.study.running import refit
 
 SAVED = Path(__file__).parent / "saved"
 
 
-def snapshot(folder):
+def snapshot(place):
     return {
-        path: path.read_bytes() for path in folder.rglob("[!.]*.*") if ".coupled" not in str(path)
+        path: path.read_bytes() for path in place.rglob("[!.]*.*") if ".coupled" not in str(path)
     }
 
 
@@ -141,15 +141,16 @@ def test_damaged_and_newer_studies_are_refused(pair_files, tmp_path):
     os.truncate(out / "tables/features.csv", 300)
     with pytest.raises(InputError, match="damaged"):
         Study.open(out)
-    (out / "study.json").write_text('{"coupled_study": 2}')
+    (out / "study.json").write_text('{"coupled_study": 99}')
     for attempt in (Study.open, lambda out: run_study(out, **pair_files)):
         with pytest.raises(InputError, match="newer coupled"):
             attempt(out)
 
 
 def test_a_full_disk_leaves_the_earlier_files_whole(fitted, pair_files, tmp_path, monkeypatch):
-    out = run_study(tmp_path / "study", **pair_files).folder
-    entered.enter(out, {"a pan": "5"}, "train")
+    study = run_study(tmp_path / "study", **pair_files)
+    study.labels.enter({"a pan": "5"})
+    out = study.folder
     before = snapshot(out)
 
     def full(_):
@@ -159,11 +160,11 @@ def test_a_full_disk_leaves_the_earlier_files_whole(fitted, pair_files, tmp_path
     for write in (
         lambda: run_study(out, seed=1, **pair_files),
         lambda: fitted("naive").save(out / "model.npz"),
-        lambda: entered.enter(out, {"a lid": "1"}, "train"),
+        lambda: study.labels.enter({"a lid": "1"}),
     ):
         with pytest.raises(OSError, match="No space"):
             write()
-    assert snapshot(out) == before and not list(out.glob(".*"))
+    assert snapshot(out) == before and not list(out.glob(".*draft*"))
 
 
 KILLED = """
@@ -198,7 +199,7 @@ def test_a_kill_leaves_one_whole_study(in_draft, method, pair_files, tmp_path):
         == 9
     )
     study = Study.open(out)
-    assert study.facts["method"] == study.model.method == method and study.data.task == "regression"
+    assert study.facts["method"] == study.model.method == method and study.domains[1].texts
 
 
 def test_out_never_replaces_an_input_or_a_strangers_folder(command, pair_files, tmp_path):
@@ -267,4 +268,4 @@ def test_ctrl_c_leaves_no_kernel_and_no_half_study(tmp_path):
     run.send_signal(signal.SIGINT)
     messages = run.communicate(timeout=60)[1]
     assert run.returncode == 130 and "Traceback" not in messages
-    assert not psutil.wait_procs(kernels, 10)[1] and not list(tmp_path.iterdir())
+    assert not psutil.wait_procs(kernels, 10)[1] and folder.is_free(tmp_path)

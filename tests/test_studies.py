@@ -12,12 +12,12 @@ import pytest
 from sklearn.metrics import f1_score
 
 from coupled import Study, charts, load, run_study
-from coupled.study import entered, narrative
+from coupled.study import narrative
 from coupled.study.export import export_study
 from coupled.study.job import Job
 from coupled.study.report import parameter_names
 from coupled.study.running import refit
-from coupled.study.scores import measures, paired_scores, score
+from coupled.study.scores import compared, measures, score
 from coupled.tagging.files import read_tagged
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -49,7 +49,7 @@ def test_run_then_predict(command, pair_files, tmp_path, reviews):
 def test_held_out_labels_cannot_change_a_fit(pair_files, tmp_path, reviews):
     label_target(pair_files, reviews.raw_y)
     first = run_study(tmp_path / "first", **pair_files)
-    held = np.array(first.data.uses) == "check"
+    held = np.array(first.domains[1].uses) == "held-out"
     label_target(pair_files, np.where(held, 6 - reviews.raw_y, reviews.raw_y))
     second = run_study(tmp_path / "second", **pair_files)
     assert held.sum() == first.facts["counts"]["scored"] == 450
@@ -67,11 +67,11 @@ def test_a_named_targets_labels_only_score_unless_asked(tmp_path):
 
 def test_repeats_cannot_leak_into_a_score(pair_files, tmp_path, reviews):
     texts = reviews.raw[:200] + [text.upper() + "!" for text in reviews.raw[:200]] + reviews.X[:100]
-    pd.DataFrame({"review": texts, "stars": 5}).to_csv(pair_files["target"], index=False)
+    pd.DataFrame({"review": texts, "stars": [5, 1] * 250}).to_csv(pair_files["target"], index=False)
     study = run_study(tmp_path / "study", **pair_files)
-    uses = study.data.uses
+    uses = study.domains[1].uses
     assert uses[:200] == uses[200:400]
-    assert study.facts["counts"]["scored"] == uses[:200].count("check")
+    assert study.facts["counts"]["scored"] == uses[:200].count("held-out")
 
 
 def test_a_report_on_classes_is_offline_and_keeps_text_as_text(
@@ -102,7 +102,7 @@ def test_every_chart_is_valid_or_absent(method, pair_files, tmp_path):
         for name in charts.__all__
     }
     assert all(chart.to_dict(validate=True) for chart in drawn.values() if chart)
-    assert (drawn["eigenvalues"] is None) == (method in ("naive", "reweighted"))
+    assert drawn["eigenvalues"] and study.facts["described"] == "coupled"
     assert all(tell(study) for tell in (narrative.subspaces, narrative.bound, narrative.features))
 
 
@@ -128,19 +128,17 @@ def test_entered_and_typed_labels_survive_reruns_and_join_the_fit(pair_files, tm
     assert advice["text"].tolist() == [reviews.raw[int(row) - 1] for row in advice["row"]]
     advice.loc[:4, "label"] = "5"
     advice.to_csv(out / "label_next.csv", index=False, sep=";")
-    entered.enter(out, {advice["text"][9]: "1"}, "train")
+    first.labels.enter({advice["text"][9]: "1"})
     (out / "notes.txt").write_text("mine")
     for study in (refit(first), run_study(out, **pair_files)):
         assert study.facts["counts"]["labelled target"] == 6
         assert study.facts["bound"]["exact"] < first.facts["bound"]["exact"]
     assert (out / "notes.txt").read_text() == "mine"
 
-    (tmp_path / "download.csv").write_text(
-        entered.as_target_file(entered.applied(out, first.data)), newline=""
-    )
+    (tmp_path / "download.csv").write_text(first.labels.as_target_file(), newline="")
     other = run_study(tmp_path / "other", **pair_files | {"target": tmp_path / "download.csv"})
     np.testing.assert_array_equal(other.model.coef_, study.model.coef_)
-    assert other.data.ids == first.data.ids
+    assert other.domains[1].ids == first.domains[1].ids
 
 
 def test_an_export_holds_no_text_and_no_rare_word(pair_files, tmp_path, reviews):
@@ -154,7 +152,7 @@ def test_an_export_holds_no_text_and_no_rare_word(pair_files, tmp_path, reviews)
     assert not any(
         secret.encode() in held for secret in ("zebediah", str(tmp_path), reviews.raw[5])
     )
-    assert export.data is None and export.model.target_basis_.size == 0
+    assert export.domains is None and export.model.target_basis_.size == 0
     assert (
         np.corrcoef(export.model.predict(reviews.test), study.model.predict(reviews.test))[0, 1]
         > 0.99
@@ -207,6 +205,7 @@ def test_macro_f1_is_scikit_learns():
 
 def test_paired_interval_is_near_the_t_interval():
     truth, ours, theirs = np.random.default_rng(0).standard_normal((3, 400))
-    row = paired_scores(measures(truth, ours, 0), measures(truth, theirs, 0), 400).iloc[0]
+    both = {"model": measures(truth, ours, 0), "source-only": measures(truth, theirs, 0)}
+    row = compared(both, 400).iloc[0]
     gaps = (truth - ours) ** 2 - (truth - theirs) ** 2
     assert row["high"] - gaps.mean() == pytest.approx(1.96 * gaps.std() / 20, rel=0.1)

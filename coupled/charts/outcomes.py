@@ -7,39 +7,43 @@ import pandas as pd
 
 from coupled.charts.style import INK, MODELS, WIDTH, colour, finished
 from coupled.study import narrative
-from coupled.study.scores import LOWER_IS_BETTER
+from coupled.study.scores import is_loss
 from coupled.study.study import Study
 
 _CLASSES = 12
 
 
-def scores(study: Study, table: pd.DataFrame | None = None, width: int = WIDTH) -> Any:
-    table = study.tables.get("scores") if table is None else table
-    if table is None:
+def scores(study: Study, width: int = WIDTH) -> Any:
+    if (table := study.scored.get("scores")) is None:
         return None
-    panels = []
+    names = {model: name for model, name in narrative.model_names(study).items() if model in table}
+    colours = {
+        name: MODELS["adapted" if model == "model" else model] for model, name in names.items()
+    }
+    panels: list[Any] = []
     for row in table.to_dict("records"):
-        values = [row["model"], row["source-only"]]
+        values = [row[model] for model in names]
         shown = [narrative.figure(row["measure"], value) for value in values]
-        bars = alt.Chart(
-            pd.DataFrame({"model": ["adapted", "source-only"], "value": values, "shown": shown})
-        )
+        bars = alt.Chart(pd.DataFrame({"model": list(colours), "value": values, "shown": shown}))
         name = narrative.measure_name(row["measure"], study.facts["midpoint"])
-        better = "lower" if row["measure"] in LOWER_IS_BETTER else "higher"
+        better = "lower" if is_loss(row["measure"]) else "higher"
         bars = bars.encode(
-            y=alt.Y("model:N", title=None, sort=None),
+            y=alt.Y("model:N", title=None, sort=None, axis=None if panels else alt.Axis()),
             x=alt.X(
                 "value:Q",
                 title=[name, f"{better} is better"],
                 axis=alt.Axis(labels=False, ticks=False, grid=False, domain=False),
             ),
         )
-        panel = bars.mark_bar().encode(color=colour("model", MODELS, legend=None)) + bars.mark_text(
-            align="left", dx=4
-        ).encode(text="shown:N")
-        panels.append(panel.properties(width=max(width // len(table) - 120, 80), height=56))
+        panel = bars.mark_bar().encode(
+            color=colour("model", colours, legend=None)
+        ) + bars.mark_text(align="left", dx=4).encode(text="shown:N")
+        panels.append(
+            panel.properties(width=max((width - 130) // len(table) - 60, 70), height=alt.Step(26))
+        )
     return finished(
-        alt.hconcat(*panels), f"Scores on {table['rows'].iloc[0]:,} held-out target rows"
+        alt.hconcat(*panels),
+        f"Scores on {table['rows'].iloc[0]:,} held-out target {study.task.unit}",
     )
 
 
@@ -48,11 +52,11 @@ def spread(study: Study, width: int = WIDTH) -> Any:
         return None
     table = study.tables["spread"].rename(columns={"source_only": "source-only"})
     counts = (
-        table.melt("rows", list(MODELS), "model", "answer")
+        table.melt("rows", ["source-only", "adapted"], "model", "answer")
         .groupby(["model", "answer"], as_index=False)
         .sum()
     )
-    if study.facts["task"] == "regression":
+    if study.facts["midpoint"] is not None:
         across = alt.X(
             "answer:O",
             title="Prediction (middle of bin)",
@@ -74,7 +78,7 @@ def spread(study: Study, width: int = WIDTH) -> Any:
             x=across,
             xOffset="model:N",
             y=alt.Y("rows:Q", title="Count"),
-            color=colour("model", MODELS),
+            color=colour("model", MODELS, counts["model"]),
             tooltip=list(counts),
         )
     )
@@ -92,9 +96,8 @@ def disagreement(study: Study) -> Any:
 
 
 def confusions(study: Study) -> Any:
-    if "confusions" not in study.tables:
+    if (table := study.scored.get("confusions")) is None:
         return None
-    table = study.tables["confusions"]
     both = table.melt("rows", ["label", "prediction"])
     common = _commonest(both, "value", _CLASSES)
     grids = [

@@ -9,7 +9,7 @@ import vl_convert
 from PIL import Image
 
 GROUPS = {"source-only": "#999999", "shared": "#0072B2", "novel": "#D55E00"}
-MODELS = {"source-only": "#999999", "adapted": "#009E73"}
+MODELS = {"source-only": "#999999", "coupled": "#CC79A7", "adapted": "#009E73"}
 INK = "#222222"
 WIDTH = 700
 PICK = "pick"

@@ -130,7 +130,7 @@ def word_map(study: Study, search: str = "", selected: str = "", width: int = WI
 
     sides = study.tables["features"]["side"].unique()
     one_axis = (
-        study.facts["task"] != "tagging"
+        study.task.has_linear_model
         and len(sides) == 2
         and (study.tables["features"]["weight"] < 0).any()
     )

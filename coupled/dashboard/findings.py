@@ -26,7 +26,7 @@ class Overview(View):
         return [
             Words(*narrative.summary(study), look="lead"),
             side_by_side(left, features),
-            Words(narrative.scores(study)),
+            Words(narrative.scores(study), narrative.classes(study), narrative.views(study)),
             Plot(charts.confusions(study)),
             side_by_side(*downloads(study)),
         ]
@@ -171,11 +171,18 @@ class Bound(View):
 
     def _draw_curve(self) -> None:
         h = self.study.facts["dimensions"]
-        bound = bound_at(self.study.moments, h, None, self.n_source.value, self.n_target.value)
+        sizes, alpha = (
+            (self.n_source.value, self.n_target.value),
+            self.study.facts["bound"]["alpha"],
+        )
+        bound = bound_at(self.study.moments, h, None, *sizes, alpha)
         self.figures.say(
-            narrative.regret(bound.n, bound.paper_finite, bound.exact_finite, bound.untaught)
+            narrative.regret(
+                bound.n, bound.paper_finite, bound.exact_finite, bound.untaught, bound.penalised
+            )
         )
         marked = {"labels": bound.n, "paper": bound.paper_finite, "exact": bound.exact_finite}
+        marked["penalised"] = bound.penalised or np.nan
         self.curve.draw(charts.bound_curve(self.study, marked, 640))
 
 

@@ -10,9 +10,9 @@ import panel_material_ui as mui
 from coupled import charts
 from coupled.dashboard.parts import Plot, Task, View, Words, download, side_by_side
 from coupled.errors import InputError
-from coupled.study import entered, narrative, outcomes
-from coupled.study.dataset import CHECK, TRAIN, Split, text_keys
+from coupled.study import entered, narrative
 from coupled.study.running import refit
+from coupled.study.split import SAMPLE, TRAIN
 
 _PAGE = 5
 _SHOWN_CHARACTERS = 3_000
@@ -27,17 +27,18 @@ class _Labelling(View):
 
     def editor(self, rows: list[int]) -> pn.Column:
         """The target's `rows`, a page at a time, each with a place for its label."""
-        data, self.problem = self.study.data, Words()
+        labels, self.problem = self.study.labels, Words()
+        known, texts = labels.source.labels, labels.target.prose
         listing = pn.Column(sizing_mode="stretch_width", max_width=1150)
         pages = mui.Pagination(count=-(-len(rows) // _PAGE), value=0)
-        classes = sorted(set(data.labels)) if data.task == "classification" else None
+        classes = sorted(set(known)) if self.study.facts["midpoint"] is None else None
 
         def show_page(*_: Any) -> None:
             shown = rows[(pages.value or 0) * _PAGE :][:_PAGE]
-            entries, lines = entered.read(self.study.folder), []
-            for row, key in zip(shown, text_keys([data.target[row] for row in shown]), strict=True):
+            entries, lines = labels.table().groupby("position")["label"].last(), []
+            for row in shown:
                 common = {"label": f"Label of row {row + 1}", "size": "small", "width": 170}
-                typed = entries.get(key, {}).get("label", "")
+                typed = entries.get(row, "")
                 if classes:
                     options = {"(no label)": ""} | {
                         name: name for name in [*classes, typed] if name
@@ -46,14 +47,14 @@ class _Labelling(View):
                 else:
                     box = mui.TextInput(
                         value=typed,
-                        placeholder=f"{min(data.labels):g} to {max(data.labels):g}",
+                        placeholder=f"{min(known):g} to {max(known):g}",
                         **common,
                     )
                 box.param.watch(partial(self._enter, row), "value")
                 lines.append(
                     pn.Row(
                         box,
-                        Words(data.target[row][:_SHOWN_CHARACTERS], look="quoted"),
+                        Words(texts[row][:_SHOWN_CHARACTERS], look="quoted"),
                         sizing_mode="stretch_width",
                     )
                 )
@@ -65,10 +66,9 @@ class _Labelling(View):
 
     def _enter(self, row: int, event: Any) -> None:
         try:
-            entered.check_typed(self.study.data, {f"Row {row + 1}": event.new})
-            entered.enter(self.study.folder, {self.study.data.target[row]: event.new}, self.use)
+            self.study.labels.enter({self.study.labels.target.prose[row]: event.new}, self.use)
         except (InputError, OSError) as error:
-            self.problem.say(f"Not kept. {error}", look="problem")
+            self.problem.say(str(error), look="problem")
         else:
             self.problem.say()
             self.update()
@@ -78,8 +78,7 @@ class _Labelling(View):
 
     def download(self) -> Any:
         def content() -> io.BytesIO:
-            data = entered.applied(self.study.folder, self.study.data)
-            return io.BytesIO(entered.as_target_file(data).encode())
+            return io.BytesIO(self.study.labels.as_target_file().encode())
 
         return download("Download labels", "labelled_target.csv", content)
 
@@ -89,18 +88,18 @@ class LabelNext(_Labelling):
 
     def build(self) -> list[Any]:
         study = self.study
-        if study.facts["task"] == "tagging":
+        if not study.task.takes_typed_labels:
             return [
                 Words(
                     "Label advice rests on Theorem 5, which does not cover a tagger.", look="lead"
                 )
             ]
-        if study.data is None:
+        if study.labels is None:
             return [Words(_NO_TEXTS, look="lead")]
-        advised = study.facts["advised"]
+        advised = study.advised
         if advised:
             lead = (
-                f"These {len(advised)} rows of {study.facts['target']} would cut the regret most "
+                f"These {len(advised)} rows of {study.facts['target']} would teach the model most "
                 "if labelled, best first. Label some, then refit."
             )
         else:
@@ -121,7 +120,7 @@ class LabelNext(_Labelling):
         ]
 
     def update(self) -> None:
-        n = sum(entry["use"] == TRAIN for entry in entered.read(self.study.folder).values())
+        n = sum(entry["use"] == TRAIN for entry in entered.read(self.study.folder))
         self.count.say(
             f"Labels entered and kept: {n}. The download is the whole target with them, "
             "for `coupled run --target`.",
@@ -137,21 +136,21 @@ class LabelNext(_Labelling):
 
 class DidItWork(_Labelling):
     title = "Did it work?"
-    use = CHECK
+    use = SAMPLE
 
     def build(self) -> list[Any]:
         study = self.study
         known = Words(
             narrative.verdict(study) if "counts" in study.facts else None, narrative.scores(study)
         )
-        if study.facts["task"] == "tagging":
+        if not study.task.takes_typed_labels:
             lead = (
                 "A tagger is scored on the target's tagged sentences, some of which are held out."
             )
             return [Words(lead, look="lead"), known, Plot(charts.confusions(study))]
-        if study.data is None:
+        if study.labels is None:
             return [Words(_NO_TEXTS, look="lead"), known]
-        self.rows = Split.of(study.data).to_check
+        self.rows = study.labels.split().sample
         if not self.rows:
             return [Words("The target has no unlabelled rows to sample.", look="lead"), known]
         self.result, self.chart = Words(), Plot()
@@ -159,7 +158,8 @@ class DidItWork(_Labelling):
         lead = (
             f"Label these random rows of {study.facts['target']}, in order, "
             "to score the model beside "
-            "source-only. These labels are never trained on. About 50 can show a large difference."
+            "source-only. These labels are never trained on, and the interval allows for your "
+            "looking after each. About 50 can show a large difference."
         )
         return [
             Words(lead, look="lead"),
@@ -167,24 +167,10 @@ class DidItWork(_Labelling):
             self.chart,
             self.editor(self.rows),
             self.download(),
-            known,
         ]
 
     def update(self) -> None:
         study = self.study
-        data = entered.applied(study.folder, study.data)
-        rows = [row for row in self.rows if data.uses[row] == CHECK]
-        if len(rows) < 2:
-            self.chart.draw(None)
-            self.result.say(
-                f"Rows labelled: {len(rows)}. The score shows from the second.", look="aside"
-            )
-            return
-        scores, midpoint = (
-            outcomes.score_tables(study.model, study.baseline, data, rows)["scores"],
-            study.facts["midpoint"],
-        )
-        self.result.say(
-            narrative.score_sentence(scores, midpoint), narrative.score_table(scores, midpoint)
-        )
-        self.chart.draw(charts.scores(study, scores))
+        n = len(study.labels.split().used_as(SAMPLE))
+        self.result.say(f"Rows labelled: {n}.", narrative.verdict(study), narrative.scores(study))
+        self.chart.draw(charts.scores(study))

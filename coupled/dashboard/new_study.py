@@ -16,8 +16,9 @@ from coupled.io.headers import HeaderInDoubt
 from coupled.io.selection import select
 from coupled.io.tables import open_tables
 from coupled.methods import METHODS
-from coupled.study.job import TASKS, Job
+from coupled.study.job import Job
 from coupled.study.running import run_study
+from coupled.study.tasks import tasks
 from coupled.tagging.reading import is_tagged_file
 
 _AUTOMATIC = {"(automatic)": ""}
@@ -98,7 +99,7 @@ class NewStudy(View):
         small = {"size": "small", "width": 170}
         self.options = {
             "task": mui.Select(
-                label="Task", options=_AUTOMATIC | {task: task for task in TASKS}, **small
+                label="Task", options=_AUTOMATIC | {task: task for task in tasks()}, **small
             ),
             "method": mui.Select(label="Method", options=list(METHODS), **small),
             "n_components": mui.TextInput(

@@ -15,9 +15,16 @@ import panel_material_ui as mui
 from coupled import progress
 from coupled.charts.style import PICK, specification
 from coupled.dashboard.state import State
-from coupled.errors import InputError
+from coupled.errors import InputError, worded
 
 HALF = 520
+CONTROLS = {
+    "task": "“Task”",
+    "text_column": "the text column's chooser",
+    "label_column": "“Source label column”",
+    "target_label_column": "“Target label column”",
+}
+"""What messages call each setting that has a control."""
 
 _CSS = """:host {font-size: 15px; line-height: 1.5} p {margin: 0 0 6px; overflow-wrap: anywhere}
 table {border-collapse: collapse; font-size: 14px}
@@ -49,7 +56,7 @@ class Words(pn.pane.HTML):
 
     def say(self, *content: str | pd.DataFrame | None, look: str = "plain") -> None:
         pieces = [
-            f"<p>{html.escape(piece)}</p>"
+            f"<p>{html.escape(worded(piece, CONTROLS))}</p>"
             if isinstance(piece, str)
             else piece.to_html(index=False, border=0)
             for piece in content

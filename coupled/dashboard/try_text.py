@@ -10,7 +10,7 @@ import panel_material_ui as mui
 from coupled.charts.style import GROUPS
 from coupled.dashboard.parts import View, Words
 from coupled.diagnostics.texts import word_parts
-from coupled.diagnostics.words import sides
+from coupled.diagnostics.words import has_weights, sides
 from coupled.tagging.files import split_words
 
 _FOR, _AGAINST = "0, 158, 115", "204, 121, 167"
@@ -22,7 +22,7 @@ class TryText(View):
     title = "Try a text"
 
     def build(self) -> list[Any]:
-        study, self.tagging = self.study, self.study.facts["task"] == "tagging"
+        study, self.tagging = self.study, not self.study.task.has_linear_model
         if study.model is None:
             return [
                 Words(
@@ -32,7 +32,7 @@ class TryText(View):
                 )
             ]
         reads_words = getattr(getattr(study.model, "features_", None), "form", "") == "words"
-        if not self.tagging and not (reads_words and hasattr(study.model, "coef_")):
+        if not self.tagging and not (reads_words and has_weights(study.model)):
             return [
                 Words(
                     "This model does not predict from plain text, so there is nothing to type.",
@@ -75,10 +75,10 @@ class TryText(View):
             (self._tag if self.tagging else self._weigh)(text)
 
     def _weigh(self, text: str) -> None:
-        model, baseline = self.study.model, self.study.baseline
+        model, source_only = self.study.model, self.study.source_only
         self.answer.say(
             f"Adapted model: {_answer(model, text)}",
-            baseline and f"Source-only: {_answer(baseline, text)}",
+            source_only and f"Source-only: {_answer(source_only, text)}",
             look="heading",
         )
         by_side = sides(model)
@@ -103,7 +103,8 @@ class TryText(View):
     def _tag(self, text: str) -> None:
         model, words = self.study.model, split_words(text)
         ours, theirs = (
-            m.predict([words])[0] if m else [""] * len(words) for m in (model, self.study.baseline)
+            m.predict([words])[0] if m else [""] * len(words)
+            for m in (model, self.study.source_only)
         )
         seen = set(model.seen_words_)
         spans = [

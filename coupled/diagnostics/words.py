@@ -4,20 +4,33 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from coupled.errors import InputError
+from coupled.estimators import Predictor
+from coupled.subspaces import CoupledSubspaces
 
 Contribution = tuple[Any, str, float]
 """A shared feature's name, a route, and an amount of weight."""
+EXACT_ROUTE, ASSOCIATED_ROUTE = "projection", "self-training"
+
+
+def has_weights(model: Any) -> bool:
+    return not isinstance(model, CoupledSubspaces)
+
+
+def whole_words(model: Any) -> np.ndarray | bool:
+    """The features worth naming. A tagger's others are affixes and shapes."""
+    return True if isinstance(model, Predictor | CoupledSubspaces) else model.is_word_
 
 
 def sides(model: Any) -> dict[Any, tuple[int, int]]:
     """What a weight can speak for, as (row of `coef_`, sign): each class, or up and down."""
     check_is_fitted(model)
-    if not hasattr(model, "coef_"):
+    if not has_weights(model):
         raise InputError("This needs weights: fit a regressor, a classifier or a tagger.")
-    names = model.classes_.tolist() if hasattr(model, "classes_") else ["negative", "positive"]
+    names = ["negative", "positive"] if is_regressor(model) else model.classes_.tolist()
     if len(np.atleast_2d(model.coef_)) == 1 and len(names) == 2:
         return {names[1]: (0, 1), names[0]: (0, -1)}
     return {name: (row, 1) for row, name in enumerate(names)}
@@ -30,13 +43,16 @@ def largest(values: np.ndarray, n: int) -> np.ndarray:
     return top[np.argsort(-values[top], kind="stable")]
 
 
-def target_features(model: Any, n: int = 10, *, min_texts: int = 1) -> pd.DataFrame:
+def target_features(
+    model: Any, n: int = 10, *, min_texts: int = 1, among: np.ndarray | bool = True
+) -> pd.DataFrame:
     """The `n` weightiest features never seen in the source, for each side or class.
 
     The columns are feature, side, weight, and the number of distinct target texts that hold it.
+    `among` is a mask of the features that may be listed.
     """
     by_side, census, tables = sides(model), model.census_, []
-    listed = census.novel & (census.target >= min_texts) & getattr(model, "is_word_", True)
+    listed = census.novel & (census.target >= min_texts) & whole_words(model) & among
     favoured = np.atleast_2d(model.coef_).argmax(axis=0)
     for side, (row, sign) in by_side.items():
         candidates = np.flatnonzero(listed & (favoured == row))
@@ -56,11 +72,13 @@ def novel_weight_share(model: Any) -> float:
 
 
 def couplings(model: Any, feature: str, n: int | None = 10, *, side: Any = None) -> pd.DataFrame:
-    """The shared features from which a novel one gets its weight: the `n` that give most.
+    """The `n` shared features that stand for most of a novel one's weight.
 
-    The columns are feature, route and contribution. With `n=None` the contributions sum to the
-    weight, a row with no feature standing for what no shared word accounts for. With three or
-    more classes, `side` names the class; by default it is the one that the feature favours.
+    The columns are feature, route, contribution, its share of the weight, and the kind of link:
+    "exact" through the projection, or an "association" with words of the same texts, among which
+    self-training's part is divided. With `n=None` the contributions sum to the weight, a row with
+    no feature standing for what no shared word accounts for. With three or more classes, `side`
+    names the class; by default it is the one that the feature favours.
     """
     tracer = Tracer(model)
     found = np.flatnonzero(model.census_.names == feature)
@@ -73,34 +91,36 @@ def couplings(model: Any, feature: str, n: int | None = 10, *, side: Any = None)
     favoured = int(np.atleast_2d(model.coef_)[:, found[0]].argmax())
     row = favoured if side is None else sides(model)[side][0]
     rows = tracer.everything(found[0], row) if n is None else tracer.givers(found[0], row, n)
-    return pd.DataFrame(rows, columns=["feature", "route", "contribution"])
+    table = pd.DataFrame(rows, columns=["feature", "route", "contribution"])
+    links = np.where(table["route"] == EXACT_ROUTE, "exact", "association")
+    share = table["contribution"] / (tracer.coef[row, found[0]] or np.nan)
+    return table.assign(share=share, link=np.where(table["feature"].isna(), "none", links))
 
 
 class Tracer:
     """Splits novel features' weights among shared features. docs/theory.md has the algebra."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, among: np.ndarray | bool = True) -> None:
+        """`givers` names only the features in the mask `among`."""
         sides(model)
         self.model, self.coef = model, np.atleast_2d(model.coef_)
         self.shared = np.flatnonzero(model.census_.shared)
         self.names = model.census_.names[self.shared]
-        self.texts = np.maximum(model.census_.source, model.census_.target)[self.shared]
+        self.named = (model.census_.shared & among)[self.shared]
         self.shared_rows = model.target_basis_[self.shared]
         gram = self.shared_rows.T.astype(float) @ self.shared_rows
         self.inverse = np.linalg.pinv(gram, rcond=1e-10, hermitian=True)
-        only_route = "projection" if len(gram) else "labelled rows"
+        only_route = EXACT_ROUTE if len(gram) else "labelled rows"
         routes = model.weight_routes_ or {only_route: model.coef_}
         self.routes = {route: np.atleast_2d(part) for route, part in routes.items()}
 
-    def givers(self, novel: int, row: int, n: int, min_texts: int = 1) -> list[Contribution]:
-        """The `n` shared features that push the weight furthest its way, with their routes."""
-        by_route = np.array([self._split(route, novel, row) for route in self.routes])
-        total = by_route.sum(axis=0)
-        toward = np.sign(self.coef[row, novel]) * total * (self.texts >= min_texts)
-        best = largest(toward, n)
+    def givers(self, novel: int, row: int, n: int) -> list[Contribution]:
+        """The `n` contributions that push the weight furthest its way."""
         routes = list(self.routes)
-        main = [routes[i] for i in np.abs(by_route[:, best]).argmax(axis=0)]
-        return [(self.names[i], r, total[i]) for i, r in zip(best, main, strict=True)]
+        parts = np.array([self._split(route, novel, row) for route in routes])
+        best = largest((np.sign(self.coef[row, novel]) * parts * self.named).ravel(), n)
+        found = zip(*np.unravel_index(best, parts.shape), strict=True)
+        return [(self.names[i], routes[route], parts[route, i]) for route, i in found]
 
     def everything(self, novel: int, row: int) -> list[Contribution]:
         rows: list[Contribution] = []
@@ -114,12 +134,14 @@ class Tracer:
     def _split(self, route: str, novel: int, row: int) -> np.ndarray:
         weights = self.routes[route][row]
         # A tagger rescales each word's vector, so its weights are no blend of the shared ones.
-        if route == "projection" and hasattr(self.model, "vectorise"):
+        if not isinstance(self.model, Predictor):
+            return np.zeros(len(self.shared))
+        if route == EXACT_ROUTE:
             # w = U a, and the shared rows alone fix a, so w_j is a linear blend of their weights.
             blend = (self.inverse @ self.model.target_basis_[novel]).astype(self.shared_rows.dtype)
             return (self.shared_rows @ blend) * weights[self.shared].astype(float)
-        together = getattr(self.model, "cooccurrence_", None)
-        if route != "self-training" or together is None:
+        together = self.model.cooccurrence_
+        if route != ASSOCIATED_ROUTE or together is None:
             return np.zeros(len(self.shared))
         # Guessed labels came from the other words of the same texts: share the weight among them.
         evidence = together[[novel]].toarray()[0, self.shared] * self.coef[row, self.shared]

@@ -1,8 +1,6 @@
 """The named corpora."""
 
-import hashlib
 import re
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ import numpy as np
 
 from coupled.errors import InputError
 from coupled.io import downloads, reviews
+from coupled.io.corpus import Corpus
 from coupled.io.decoding import read_text
 
 DOMAINS = ("books", "dvd", "electronics", "kitchen")
@@ -20,49 +19,9 @@ NAMES = (
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
-@dataclass(repr=False)
-class Corpus:
-    """Labelled rows and raw rows of one domain. In a tagged corpus a row is a list of words."""
-
-    name: str
-    texts: list[Any]
-    labels: Any
-    unlabelled: list[Any] = field(default_factory=list)
-    unlabelled_labels: Any = None
-    """What is known of the raw rows, for building experiments: "above 3 stars", or the tags."""
-    form: str = "words"
-    """What a row is: "words", "counts" (`word:count` pairs) or "tagged"."""
-    credit: str = ""
-    documents: list[int] = field(default_factory=list)
-    """For a tagged corpus that is not split yet, the document of each sentence."""
-
-    def __repr__(self) -> str:
-        return f"<{self.name}: {len(self.texts):,} labelled, {len(self.unlabelled):,} unlabelled>"
-
-    def checksum(self) -> str:
-        rows = repr((self.texts, np.asarray(self.labels, object).tolist(), self.unlabelled))
-        return hashlib.sha256(rows.encode()).hexdigest()
-
-    def half_raw(self) -> "Corpus":
-        """As a target, where there is no raw text: every other row gives up its label."""
-        texts, labels = self.texts, np.asarray(self.labels)
-        raw = {"unlabelled": texts[1::2], "unlabelled_labels": labels[1::2]}
-        return replace(self, texts=texts[::2], labels=labels[::2], **raw)  # type: ignore[arg-type]
-
-    def test_split(self) -> "Corpus":
-        """As a target: every tenth document, from the first, is for testing and the rest raw."""
-        if not self.documents:
-            return self
-        test = [i for i, document in enumerate(self.documents) if document % 10 == 0]
-        rest = [i for i, document in enumerate(self.documents) if document % 10]
-        return replace(
-            self,
-            texts=[self.texts[i] for i in test],
-            labels=[self.labels[i] for i in test],
-            unlabelled=[self.texts[i] for i in rest],
-            unlabelled_labels=[self.labels[i] for i in rest],
-            documents=[],
-        )
+def is_named(name: str) -> bool:
+    """Whether `name` is meant for a corpus, and not for a file."""
+    return not Path(name).exists() and (name in NAMES or bool(re.match(r"(amazon|demo)\S*:", name)))
 
 
 def load_corpus(name: str) -> Corpus:

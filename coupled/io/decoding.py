@@ -25,7 +25,7 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
     """A plain or gzipped file as a stream of text with "\\n" newlines."""
     path = Path(path)
     if not path.is_file():
-        raise InputError(f"There is no file at {path}.")
+        raise InputError(f"There is no file at {path.absolute()}.")
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             sample = file.read(_SAMPLE_BYTES)
@@ -38,6 +38,8 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
             match = max(
                 matches, key=lambda m: "\0" not in str(m) and m.encoding == "utf_8", default=None
             )
+            if match is None or match.encoding == "cp1252":
+                _refuse_broken_utf_8(path, sample.decode(errors="replace"))
             if match is None:
                 raise UnicodeError
             file.seek(0)
@@ -48,6 +50,14 @@ def open_text(path: str | os.PathLike) -> Iterator[TextIO]:
         ) from error
     except _BAD_GZIP as error:
         raise InputError(f"{path.name} is not a whole gzip file. Copy it again.") from error
+
+
+def _refuse_broken_utf_8(path: Path, text: str) -> None:
+    """One bad byte leaves it valid as Windows-1252, in which all its other accents are wrong."""
+    bad = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * bad > 0:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise InputError(f"{path.name}, line {line}: a character is not in UTF-8. Type it again.")
 
 
 def lines_of(path: str | os.PathLike) -> Iterator[str]:

@@ -14,23 +14,19 @@ import polars as pl
 
 from coupled import limits
 from coupled.errors import InputError
-from coupled.io import reviews
 from coupled.io.decoding import lines_of, open_text, read_text
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
 
 NO_DELIMITER = "\x1f"
+NO_VALUE = "\0"
+"""Stands for a cell that is no one value, such as a list. It is refused if it is ever used."""
 _PARQUET_ROWS = 20_000
 
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def first_line(path: Path) -> str:
-    lines = (line for line in lines_of(path) if line.strip() and not line.startswith("# "))
-    return next(lines, "")
 
 
 def delimiter_of(path: Path) -> str:
@@ -74,11 +70,15 @@ def delimited(path: Path, delimiter: str, quoted: bool = True) -> Iterator[Row]:
 
 def is_quoted(path: Path, delimiter: str) -> bool:
     """Tabbed files and lone columns come both ways: with CSV's quoting, and with quotes as text."""
-    is_csv = delimiter != "\t" and (delimiter != NO_DELIMITER or suffix_of(path) == ".csv")
+    if delimiter != "\t" and (delimiter != NO_DELIMITER or suffix_of(path) == ".csv"):
+        return True
     try:
-        return is_csv or all(True for _ in delimited(path, delimiter))
+        joins_lines = any("\n" in "".join(cells) for _, cells in delimited(path, delimiter))
     except InputError:
         return False
+    # Where every line is a whole row, two stray quotes must not join the rows between them.
+    widths = (line.count(delimiter) for line in lines_of(path) if line.strip())
+    return not joins_lines or len(set(widths)) > 1
 
 
 def spreadsheet(path: Path) -> list[Row]:
@@ -104,11 +104,14 @@ def spreadsheet(path: Path) -> list[Row]:
 
 
 def parquet(path: Path) -> Iterator[Row]:
+    """The columns' names, and then the rows. Those of Hive's partitions count too."""
     try:
-        table = pl.scan_parquet(path, glob=False)
-        flat = [name for name, kind in table.collect_schema().items() if not kind.is_nested()]
-        yield 0, flat
-        table = table.select(pl.selectors.by_name(flat)).fill_nan(None).cast(pl.String)
+        table = pl.scan_parquet(path, glob=False, hive_partitioning=True)
+        schema = table.collect_schema()
+        yield 0, schema.names()
+        table = table.select(
+            _as_text(pl.nth(i), t).alias(str(i)) for i, t in enumerate(schema.dtypes())
+        )
         start = 0
         while len(part := table.slice(start, _PARQUET_ROWS).collect()):
             yield from enumerate(map(list, part.fill_null("").iter_rows()), start + 1)
@@ -117,8 +120,17 @@ def parquet(path: Path) -> Iterator[Row]:
         raise InputError(f"{path.name} is not a whole Parquet file. Save it again.") from error
 
 
-def json_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """JSON Lines, or one JSON list. Numbers stay as they were written."""
+def _as_text(cells: pl.Expr, kind: Any) -> pl.Expr:
+    if kind == pl.List:
+        only = _as_text(cells.list.first(), kind.inner)
+        return pl.when(cells.list.len() > 1).then(pl.lit(NO_VALUE)).otherwise(only)
+    if kind.is_nested() or kind in (pl.Binary, pl.Duration):
+        return pl.when(cells.is_not_null()).then(pl.lit(NO_VALUE))
+    return (cells.fill_nan(None) if kind.is_float() else cells).cast(pl.String)
+
+
+def json_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """JSON Lines, or one list of objects, bare or in an object. Numbers stay as written."""
 
     def parse(text: str, number: int) -> Any:
         try:
@@ -127,28 +139,39 @@ def json_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             line = number + getattr(error, "lineno", 1) - 1
             raise InputError(f"{path.name}, line {line}: this is not valid JSON.") from None
 
+    head = list(islice(filter(None, map(str.strip, lines_of(path))), 2))
+    in_lines = head[1:] or suffix_of(path) != ".json"
     records: Any
-    if first_line(path).lstrip().startswith("["):
-        records = enumerate(parse(read_text(path), 1), 1)
-    else:
+    if not head or in_lines and head[0].startswith("{") and not head[0].endswith(("{", "[", ",")):
         lines = enumerate((line.strip().lstrip("\ufeff") for line in lines_of(path)), 1)
         records = ((number, parse(line, number)) for number, line in lines if line)
+    else:
+        whole = parse(read_text(path), 1)
+        inside = whole.values() if isinstance(whole, dict) else [whole]
+        nested = [part for part in inside if isinstance(part, list | dict)] or [[whole]]
+        lists = [part for part in nested if isinstance(part, list)]
+        records = enumerate(lists[0] if len(lists) == 1 else [None], 1)
     for number, record in records:
         if not isinstance(record, dict):
-            raise InputError(f'{path.name}, row {number}: expected an object, {{"text": ...}}.')
-        yield number, {key: _cell(value) for key, value in record.items()}
+            raise InputError(
+                f'{path.name}, row {number}: expected an object for each row, {{"text": ...}}. '
+                'In pandas, save it with orient="records".'
+            )
+        yield number, record
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
-    return "" if value is None else json.dumps(value)
-
-
-def review_records(path: Path, form: str) -> Iterator[tuple[int, dict[str, str]]]:
-    if form == "reviews":
-        return enumerate(reviews.parse_reviews(lines_of(path), path.name), 1)
-    return enumerate(reviews.parse_pairs(lines_of(path), path.name, form), 1)
+def flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    """A record's cells. A list of one is its item, and an object's parts are named like a.b."""
+    cells: dict[str, str] = {}
+    for key, value in record.items():
+        while isinstance(value, list) and len(value) < 2:
+            value = value[0] if value else None
+        if isinstance(value, dict):
+            cells |= flat(value, f"{prefix}{key}.")
+        text = NO_VALUE if isinstance(value, list | dict) else "" if value is None else str(value)
+        text = text.lower() if isinstance(value, bool) else text
+        cells[prefix + key] = text.encode(errors="replace").decode()  # half a surrogate pair
+    return cells
 
 
 def plain_lines(path: Path) -> Iterator[Row]:

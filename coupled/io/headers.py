@@ -109,21 +109,23 @@ def find_header(file: str, head: list[Row], names: Names) -> Row:
 
 
 def _above_one_column(file: str, head: list[Row], names: Names) -> Row:
+    """Any row could be a text, so one that is dropped must be plainly a header or its title."""
     texts = ["".join(cells).strip() for _, cells in head]
-    is_named = [plain(text) in names.known or text == "0" for text in texts[:5]]
-    for at in reversed(range(len(is_named))):
-        above_is_data = any(map(is_named.__getitem__, range(at))) or any(
-            text.endswith(_FULL_STOPS) for text in texts[:at]
-        )
-        if is_named[at] and (not above_is_data or _opens_block(head, at)):
+    first = texts[0]
+    # A word alone stands out as a name only where few texts are that short.
+    are_long = 3 * sum(_words(text) == 1 for text in texts[1:]) < len(texts)
+    for at, name in enumerate(texts[:5]):
+        is_known = plain(name) in names.known or name == "0"
+        is_lone_word = _words(name) == 1 and are_long
+        in_title = at == 1 and plain(name) in plain(first) and not _is_text(first)
+        is_set_off = _opens_block(head, at) and not _is_text(first)
+        if (is_known or is_lone_word) and is_set_off or is_known and (in_title or not at):
             return head[at]
-    first, number = texts[0], head[0][0]
-    if _opens_block(head, 1) and _words(texts[1]) == 1 < _words(texts[2]) and not _is_text(first):
-        return head[1]
     is_question = _is_question(first) and 2 * sum(map(_is_question, texts)) <= len(texts)
     if not is_question and (_words(first) > 3 or _is_text(first)):
-        return number - 1, []
-    if not is_question and (_words(first) == 1 or names.known & set(map(plain, first.split()))):
+        return head[0][0] - 1, []
+    is_name = _words(first) == 1 and are_long
+    if not is_question and (is_name or names.known & set(map(plain, first.split()))):
         return head[0]
     return _in_doubt(file, head[0], names)
 
@@ -180,7 +182,7 @@ def _in_doubt(file: str, row: Row, names: Names) -> Row:
     if names.named:  # A header would have held them.
         return number - 1, []
     error = HeaderInDoubt(
-        f"{file}, row {number}: is this a header or a text? Name the text column (--text-column): "
+        f"{file}, row {number}: is this a header or a text? Name the text column (`text_column`): "
         'by its header or, if there is none, by its place, as "column 1".'
     )
     error.choices = [*filter(None, map(str.strip, cells)), *map(unnamed, range(len(cells)))]

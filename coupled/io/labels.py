@@ -9,101 +9,162 @@ from typing import Any
 
 from coupled import limits
 from coupled.errors import InputError
-from coupled.io.headers import plain
-from coupled.io.selection import Record
-from coupled.io.spreadsheets import unguarded
+from coupled.io.corpus import Corpus
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_UNIT = re.compile(r"( out of [0-9.]+)?( stars?)?$", re.I)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n", "-", "?"}
-_ALSO_CLASSES = {"none", "-"}
-_CLASS_COLUMNS = ("class", "category", "topic", "intent")
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n", "?", "[]"}
+_NO_LABEL = {*_MISSING, "none", "-", "-1", "-1.0"}
+"""These stand for no label in a target, unless the source has such a label."""
 
 
-def tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", unguarded(cell)).replace("−", "-").split())
+def tidy(cell: Any) -> str:
+    text = cell if isinstance(cell, str) else f"{cell:.17g}"
+    return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
 
 
-def number(cell: str) -> float | None:
-    cell = tidy(cell)
+def number(cell: Any) -> float | None:
+    cell = _UNIT.sub("", tidy(cell))
     value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
     return value if math.isfinite(value) else None
 
 
-def task_of(cells: Sequence[str], column: str = "") -> str:
-    """Regression for numbers, unless there are just two, or they are codes for classes."""
-    counts = Counter(cell for cell in cells if tidy(cell))
-    values = {cell: number(cell) for cell in counts}
-    numbers = {value for value in values.values() if value is not None}
-    if 2 * sum(counts[cell] for cell in counts if values[cell] is not None) < max(
-        counts.total(), 1
-    ):
-        return "classification"
-    from_zero = plain(column) in ("label", "target") and numbers == set(range(len(numbers)))
-    codes = all(n.is_integer() for n in numbers) and (from_zero or plain(column) in _CLASS_COLUMNS)
-    # A stray word among numbers stays an error to report, so it must not make them classes.
-    all_numbers = None not in values.values()
-    return "classification" if all_numbers and (codes or len(numbers) <= 2) else "regression"
+def are_classes(cells: Sequence[Any], column: str) -> bool:
+    """Words are, and so are numbers if there are just two, or they are codes."""
+    values = [(number(cell), n) for cell, n in Counter(cells).items() if tidy(cell)]
+    numbers = {value for value, _ in values if value is not None}
+    if words := sum(n for value, n in values if value is None):
+        # A stray word among numbers stays an error to report, so it must not make them classes.
+        return 2 * words > sum(n for _, n in values)
+    counted = any(numbers == set(range(first, first + len(numbers))) for first in (0, -1))
+    names = "class|categor|topic|intent" + "|label|target" * counted
+    codes = re.fullmatch(rf"\W*({names})\w*?[\W_]*(id|index|code|no)?\W*", column, re.I)
+    return len(numbers) <= 2 or bool(codes) and all(n.is_integer() for n in numbers)
 
 
-class LabelReader:
-    """Reads labels as the source has them. A blank cell is None."""
+class Labels:
+    """Reads cells as the source has its labels. A blank cell is None."""
 
-    def __init__(self, task: str, source_cells: Sequence[str], is_sure: bool = True) -> None:
+    def find(self, cell: str) -> Any:
+        """The label that a tidy cell spells, or else None."""
+        raise NotImplementedError
+
+    def is_on_scale(self, label: Any) -> bool:
+        return label is not None
+
+    def fault(self, label: Any) -> str:
+        raise NotImplementedError
+
+    def typed(self, cell: str, place: str) -> Any:
+        """A label that someone entered, which must be one that the source could have."""
+        if not self.is_on_scale(label := self.find(tidy(cell))):
+            raise InputError(f"{place}: {cell.strip()[:60]!r} {self.fault(label)}.")
+        return label
+
+    def of_source(self, source: Corpus, is_sure: bool) -> list[Any]:
         """`is_sure` says that the task was set, and not inferred."""
-        self.task, self.is_sure, self.notes = task, is_sure, list[str]()
-        self.classes: dict[Any, str] = {}
-        if task == "classification":
-            for spelling, _ in Counter(map(tidy, source_cells)).most_common():
-                if spelling:
-                    self.classes.setdefault(_key(spelling), spelling)
-            mend = "Check the label column, or set the task to regression."
-            limits.refuse_above(limits.CLASSES, len(self.classes), "The number of classes", mend)
+        return self._read(source, set())
 
-    def read(self, records: Sequence[Record], in_target: bool = False) -> list[Any]:
-        first_seen = {record.label: record for record in reversed(records)}
-        commas = [cell for cell in first_seen if "," in cell]
-        if (
-            self.task == "regression"
-            and commas
-            and all(_THOUSANDS.fullmatch(tidy(c)) for c in commas)
-        ):
-            raise InputError(
-                f"{first_seen[commas[0]].place}: the comma in the label {commas[0]!r} could mark "
-                "thousands or decimals. Write the labels with a decimal point and no commas."
+    def of_target(self, target: Corpus) -> list[Any]:
+        cells = [tidy(cell) for cell, text in zip(target.labels, target.texts, strict=True) if text]
+        if len(cells) > 2 and set(cells) == {cells[0]} != {""} and not any(target.uses):
+            target.notes.append(
+                f"Every target row has the label {cells[0][:60]!r}, which is taken for a "
+                "placeholder and not used. If it is true, add a column coupled_use, holding train."
             )
-        in_order = dict.fromkeys(record.label for record in records)
-        labels = {cell: self._label(first_seen[cell], in_target) for cell in in_order}
-        counts = Counter(labels[record.label] for record in records)
-        if self.task == "classification" and not in_target and len(records) >= 20 * len(counts):
-            self.notes += [
-                f"{first_seen[cell].place}: no other row has the label {cell!r}. Is it a slip?"
-                for cell, label in labels.items()
-                if label is not None and counts[label] == 1
-            ]
-        return [labels[record.label] for record in records]
+            return [None] * len(target.texts)
+        labels = self._read(target, {c for c in _NO_LABEL if not self.is_on_scale(self.find(c))})
+        if n := sum(label is not None and not self.is_on_scale(label) for label in labels):
+            target.notes.append(f"{n:,} target labels are outside the source's range. Same scale?")
+        return labels
 
-    def _label(self, record: Record, in_target: bool) -> Any:
-        cell = tidy(record.label)
-        label = number(cell) if self.task == "regression" else self.classes.get(_key(cell))
-        if label is not None and not self.is_sure and cell.casefold() in _MISSING - _ALSO_CLASSES:
+    def _read(self, corpus: Corpus, no_label: set[str]) -> list[Any]:
+        labels = {}
+        for cell, place in _first_places(corpus).items():
+            if (spelt := tidy(cell)).casefold() in no_label:
+                corpus.notes.append(
+                    f"{place}: the label {spelt!r} is read as none, here and below."
+                )
+            elif spelt and self.find(spelt) is None:
+                mend = ", or set `ignore_target_labels`" if no_label else ", or set `task`"
+                fault = f"the label {spelt[:60]!r} {self.fault(None)}"
+                raise InputError(f"{place}: {fault}. Mend it or blank it{mend}.")
+            elif spelt:
+                labels[cell] = self.find(spelt)
+        return list(map(labels.get, corpus.labels))
+
+
+class Numbers(Labels):
+    def __init__(self, source_cells: Sequence[Any]) -> None:
+        numbers = [value for value in map(number, set(source_cells)) if value is not None]
+        self.low, self.high = min(numbers, default=0), max(numbers, default=0)
+
+    def find(self, cell: str) -> Any:
+        return number(cell)
+
+    def is_on_scale(self, label: Any) -> bool:
+        return label is not None and self.low <= label <= self.high
+
+    def fault(self, label: Any) -> str:
+        scale = f"is outside the source's scale, {self.low:g} to {self.high:g}"
+        return "is not a number" if label is None else scale
+
+    def _read(self, corpus: Corpus, no_label: set[str]) -> list[Any]:
+        commas = {tidy(c): place for c, place in _first_places(corpus).items() if "," in tidy(c)}
+        if commas and all(map(_THOUSANDS.fullmatch, commas)):
+            cell, place = next(iter(commas.items()))
             raise InputError(
-                f"{record.place}: is the label {cell!r} a class, or missing? Blank it, or set the "
-                "task to classification to keep it as a class."
+                f"{place}: the comma in the label {cell!r} could mark thousands or decimals. "
+                "Write the labels with a decimal point and no commas."
             )
-        if label is not None or not cell:
-            return label
-        if in_target and cell.casefold() in _MISSING:
-            self.notes.append(
-                f"{record.place}: the label {cell!r} is read as none, here and below."
-            )
-            return None
-        if self.task == "regression":
-            cause = "is not a number. Mend it, blank it, or set the task to classification"
-        else:
-            known = ", ".join(sorted(self.classes.values())[:20])
-            cause = f"is not one of the source's classes ({known}). Mend it or blank it"
-        raise InputError(f"{record.place}: the label {cell[:60]!r} {cause}.")
+        return super()._read(corpus, no_label)
+
+
+class Classes(Labels):
+    def __init__(self, source_cells: Sequence[Any]) -> None:
+        spellings = Counter(filter(None, map(tidy, source_cells))).most_common()
+        self.classes = {_key(spelling): spelling for spelling, _ in reversed(spellings)}
+        mend = "Check `label_column`, or set `task` to regression."
+        limits.refuse_above(limits.CLASSES, len(self.classes), "The number of classes", mend)
+
+    def find(self, cell: str) -> Any:
+        return self.classes.get(_key(cell))
+
+    def fault(self, label: Any) -> str:
+        return (
+            f"is not one of the source's classes ({', '.join(sorted(self.classes.values())[:20])})"
+        )
+
+    def of_source(self, source: Corpus, is_sure: bool) -> list[Any]:
+        labels = super().of_source(source, is_sure)
+        counts = Counter(filter(None, labels))
+        parts = Counter(part for label in counts for part in _parts(label))
+        for label, n in counts.items():
+            about = f"{source.places[labels.index(label)]}: is the label {label[:60]!r}"
+            several = len(_parts(label)) > 1 and all(parts[part] > 1 for part in _parts(label))
+            if not is_sure and (label.casefold() in _MISSING or several):
+                doubt = "several? Give one label a row" if several else "missing? Blank it"
+                raise InputError(
+                    f"{about} a class, or {doubt}, or set `task` to classification to keep it."
+                )
+            if n == 1 and len(labels) >= 20 * len(counts):
+                source.notes.append(f"{about} a slip? No other row has it.")
+            elif label == "-1" and len(counts) > 2:
+                source.notes.append(f"{about} a class? It is read as one; blank it if it is none.")
+        return labels
+
+
+def _first_places(corpus: Corpus) -> dict[Any, str]:
+    places: dict[Any, str] = {}
+    for cell, place in zip(corpus.labels, corpus.places, strict=True):
+        places.setdefault(cell, place)
+    return places
+
+
+def _parts(label: str) -> set[str]:
+    """The items of a label that is written as a list. A comma and a space may be mere prose."""
+    return {part.strip(" '\"") for part in re.split(r"[;|]|,(?! *[\d])(?! \w)", label.strip("[]"))}
 
 
 def _key(spelling: str) -> Any:

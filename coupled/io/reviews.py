@@ -1,24 +1,36 @@
-"""The pseudo-XML of the Multi-Domain Sentiment Dataset, and `name:value` lines."""
+"""The pseudo-XML of the Multi-Domain Sentiment Dataset, and lines that carry their labels."""
 
 import html
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from coupled.errors import InputError
 
 _FIELDS = {"review_text": "text", "rating": "label", "title": "title"}
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_COUNTS = re.compile(r"((?:\S+:\d+\s+)*)#label#:(\S*)")
-_SVMLIGHT = re.compile(rf"({_NUMBER})(?:\s+qid:\d+)?((?:\s+\d+:{_NUMBER})*)\s*(?:#.*)?")
+_LINES = {
+    "counts": r"(?P<text>(?:\S+:\d+\s+)*)#label#:(?:unlabeled|(?P<label>\S*))",
+    "values": rf"(?P<label>{_NUMBER})(?:\s+qid:\d+)?(?P<text>(?:\s+\d+:{_NUMBER})*)\s*(?:#.*)?",
+    "fastText": r"(?:__label__(?P<label>\S+)\s*)?(?P<text>(?!.*__label__).*)",
+}
+_SHAPES = {
+    "counts": "word:count ... #label#:label",
+    "values": "label index:value ...",
+    "fastText": "__label__one_label text",
+}
 
 
-def form_of(line: str) -> str | None:
-    """Which of these forms a file's first line begins: "reviews", "counts" or "values"."""
-    if line.strip() == "<review>":
-        return "reviews"
-    if "#label#:" in line:
-        return "counts"
-    return "values" if ":" in line and _SVMLIGHT.fullmatch(line.strip()) else None
+def form_of(lines: Iterable[str]) -> str | None:
+    """Which of these forms a file begins with: "reviews", or one in `_LINES`."""
+    for line in map(str.strip, islice(lines, 1000)):
+        marks = {"<review>": "reviews", "#label#:": "counts", "__label__": "fastText"}
+        if line == "<review>" or "#label#:" in line or line.startswith("__label__"):
+            return next(form for mark, form in marks.items() if mark in line)
+        # An svmlight file may open with comments, and with rows that are all zero.
+        if line and not line.startswith("#") and not re.fullmatch(_NUMBER, line):
+            return "values" if ":" in line and re.fullmatch(_LINES["values"], line) else None
+    return None
 
 
 def parse_reviews(lines: Iterable[str], name: str) -> Iterator[dict[str, str]]:
@@ -43,16 +55,11 @@ def parse_reviews(lines: Iterable[str], name: str) -> Iterator[dict[str, str]]:
 
 
 def parse_pairs(lines: Iterable[str], name: str, form: str) -> Iterator[dict[str, str]]:
-    """Each line's label, and its `name:value` pairs as the text."""
-    for number, line in enumerate(lines, 1):
-        line = line.strip()
+    """Each line's label and text."""
+    for number, line in enumerate(map(str.strip, lines), 1):
         if not line or (form == "values" and line.startswith("#")):
             continue
-        if form == "counts" and (match := _COUNTS.fullmatch(line)):
-            label = "" if match[2] == "unlabeled" else match[2]
-            yield {"text": " ".join(match[1].split()), "label": label}
-        elif form == "values" and (match := _SVMLIGHT.fullmatch(line)):
-            yield {"text": " ".join(match[2].split()), "label": match[1]}
-        else:
-            shape = "word:count ... #label#:label" if form == "counts" else "label index:value ..."
-            raise InputError(f"{name}, line {number}: expected '{shape}'.")
+        if not (match := re.fullmatch(_LINES[form], line)):
+            raise InputError(f"{name}, line {number}: expected '{_SHAPES[form]}'.")
+        text = " ".join(match["text"].split())
+        yield {"text": text or "0:0" * (form == "values"), "label": match["label"] or ""}

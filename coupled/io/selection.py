@@ -1,15 +1,17 @@
 """Which columns of a table are the text, the label and the id."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from coupled import limits
 from coupled.errors import InputError
+from coupled.io.formats import NO_VALUE
 from coupled.io.headers import LABEL_NAMES, TEXT_NAMES, plain
-from coupled.io.tables import Table
+from coupled.io.tables import Table, open_tables
 
 USE_COLUMN = "coupled_use"
 _ID_NAME = re.compile(
@@ -21,9 +23,10 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|(?<!\S)\W*[^\W\d_][^\s\d]*(?!\
 class Record(NamedTuple):
     place: str
     text: str
-    label: str = ""
-    id: str = ""
-    use: str = ""
+    label: str
+    id: str
+    """Where the table has none, the row's number in its file."""
+    use: str
 
 
 @dataclass
@@ -32,19 +35,29 @@ class Selection:
     text: list[str]
     label: str | None
     id: str | None
+    unread: str | None = None
+    """A column that looks like labels, though it is not named as the source's is."""
+    where: str = ""
+    """What tells this table's row numbers from those of others."""
 
     def __iter__(self) -> Iterator[Record]:
-        columns = self.table.columns
-        text = [columns.index(name) for name in self.text]
-        others = [self.label, self.id, _find(self.table, USE_COLUMN)]
-        positions = [None if name is None else columns.index(name) for name in others]
+        names = [self.label, self.id, _find(self.table, USE_COLUMN), _find(self.table, "answer")]
+        positions = [self.table.columns.index(n) if n else None for n in [*self.text, *names]]
         for number, cells in self.table.rows():
             place = f"{self.table.name}, row {number}"
-            joined = "\n".join(cells[i] for i in text).strip()
-            if len(joined) > limits.TEXT_CHARACTERS:
+            *texts, label, id, use, answer = ("" if i is None else cells[i] for i in positions)
+            if NO_VALUE in (label, id, *texts):
+                name = [self.label, self.id, *self.text][[label, id, *texts].index(NO_VALUE)]
+                raise InputError(
+                    f"{place}: {name!r} holds a list or an object. Give one text and one label a "
+                    f"row, or name other columns: {_listed(self.table.columns)}."
+                )
+            if len(text := "\n".join(texts).strip()) > limits.TEXT_CHARACTERS:
                 what = f"{place}: the length of the text"
-                limits.refuse_above(limits.TEXT_CHARACTERS, len(joined), what, "Split it up.")
-            yield Record(place, joined, *("" if i is None else cells[i] for i in positions))
+                limits.refuse_above(limits.TEXT_CHARACTERS, len(text), what, "Split it up.")
+            # Labelling tools keep the label that they proposed beside the answer that it got.
+            label = "" if answer in ("reject", "ignore") and answer != label else label
+            yield Record(place, text, label, id if self.id else f"{self.where}{number}", use)
 
     @property
     def names(self) -> dict[str, Any]:
@@ -56,8 +69,31 @@ class Selection:
             return f"{self.table.name}: read as {self.table.layout}."
         roles = [f"the text is {' + '.join(map(repr, self.text))}"]
         roles.append(f"the label is {self.label!r}" if self.label else "no label is read")
-        roles += [f"the id is {self.id!r}"] if self.id else []
-        return f"{self.table.name}: {', '.join(roles)}."
+        roles += [f"the id is {self.id!r}"] * bool(self.id)
+        above = f" {self.table.above} row(s) at the top are read as a title." * bool(
+            self.table.above
+        )
+        hint = f" To read {self.unread!r} as labels, set `target_label_column`." * bool(self.unread)
+        return f"{self.table.name}: {', '.join(roles)}.{above}{hint}"
+
+
+def selections(
+    paths: Sequence[str | os.PathLike],
+    text: Sequence[str] = (),
+    label: str | None = None,
+    id: str | None = None,
+    usual: dict[str, Any] | None = None,
+    labels: Literal["needed", "if any", "none"] = "if any",
+) -> Iterator[Selection]:
+    """`select` in each table of some files or folders. The first one's names become the usual."""
+    first: dict[str, Any] = {}
+    for path in paths:
+        tables = open_tables(path, [*text, *filter(None, [label])], (usual or {}).get("text", []))
+        for table in tables:
+            chosen = select(table, text, label, id, first or usual, labels)
+            chosen.where = f"{path}:" * (len(paths) > 1) + f"{table.name}:" * (len(tables) > 1)
+            first = first or chosen.names
+            yield chosen
 
 
 def select(
@@ -65,16 +101,15 @@ def select(
     text: Sequence[str] = (),
     label: str | None = None,
     id: str | None = None,
-    *,
     usual: dict[str, Any] | None = None,
-    needs_label: bool = False,
+    labels: Literal["needed", "if any", "none"] = "if any",
 ) -> Selection:
     """The named columns; else the `usual` ones, as a `Selection.names`; else the obvious ones."""
     sample = [cells for _, cells in islice(table.rows(), 500)]
     if not sample:
         raise InputError(f"{table.name} has no rows of text.")
     values = {name: [row[i].strip() for row in sample] for i, name in enumerate(table.columns)}
-    usual = usual or {}
+    usual, named = usual or {}, bool(label or table.layout)
     if table.layout:
         text = [name for name in text if _find(table, name)] or ["text"]
         label, id = _find(table, "label"), _find(table, "id")
@@ -87,16 +122,17 @@ def select(
     if label in text or id in text:
         raise InputError(f"{table.name}: a label or id column cannot also be the text.")
     text = text or [_obvious_text(table, values, [label, id])]
-    if label is None and (needs_label or not usual.get("label")):
-        label = _obvious_label(values, [*text, id], needs_label)
-    if label is None and needs_label:
+    label = label or _obvious_label(values, [*text, id], guess=labels == "needed")
+    if label is None and labels == "needed":
         raise InputError(
-            f"{table.name}: which column is the label? Name it with --label-column. "
+            f"{table.name}: which column is the label? Name it with `label_column`. "
             f"The columns are: {_listed(table.columns)}."
         )
     for name in filter(None, [*text, label]):
         _require(table, name, "chosen")
-    return Selection(table, text, label, id)
+    if labels == "if any" and usual.get("label") and not (named or _find(table, usual["label"])):
+        return Selection(table, text, None, id, unread=label)
+    return Selection(table, text, None if labels == "none" else label, id)
 
 
 def _find(table: Table, name: str | None) -> str | None:
@@ -141,7 +177,7 @@ def _obvious_text(table: Table, values: dict[str, list[str]], taken: list[str | 
     if len(close) != 1:
         doubt = f"It could be {_listed(close)}" if close else "None looks like sentences"
         raise InputError(
-            f"{table.name}: which column is the text? {doubt}. Name it with --text-column. "
+            f"{table.name}: which column is the text? {doubt}. Name it with `text_column`. "
             f"The columns are: {_listed(table.columns)}."
         )
     return close[0]
@@ -153,6 +189,7 @@ def _obvious_label(
     free = [name for name in values if name not in taken and not _ID_NAME.search(name)]
     named = [name for name in free if plain(name) in LABEL_NAMES]
     named = [name for name in named if plain(name) == "label"] or named
+    free = [name for name in free if plain(name) != plain(USE_COLUMN)]
     repeating = [name for name in free if 1 < len(set(values[name])) <= len(values[name]) / 2]
     candidates = named or (repeating if guess else [])
     return candidates[0] if len(candidates) == 1 else None

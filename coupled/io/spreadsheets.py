@@ -13,8 +13,8 @@ def guarded(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _RISKY.match(cell) else cell
 
 
-def unguarded(cell: Any) -> Any:
-    return cell[1:] if isinstance(cell, str) and _GUARDED.match(cell) else cell
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell
 
 
 def to_csv(table: pd.DataFrame, header: bool = True, digits: int = 10) -> str:

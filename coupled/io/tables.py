@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,21 +13,14 @@ from coupled.io import formats, headers, reviews
 from coupled.io.decoding import check_size, lines_of, read_text
 from coupled.io.formats import Row, suffix_of
 from coupled.io.headers import Names, filled, head_of, plain
+from coupled.io.spreadsheets import unguarded
 
-ONE_FILE_EACH = "one text a file"
+CLASS_LAYOUTS = ("one text a file", "fastText")
+"""Their labels are classes, even where they are numbers."""
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _JSON = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (
-    *_DELIMITED,
-    *_JSON,
-    ".xlsx",
-    ".xlsm",
-    ".parquet",
-    ".pq",
-    ".review",
-    ".svm",
-    ".svmlight",
-)
+_EXCEL, _PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
+TABLE_SUFFIXES = (*_DELIMITED, *_JSON, *_EXCEL, *_PARQUET, ".review", ".svm", ".svmlight")
 _UNREADABLE = (".xls", ".ods", ".doc", ".docx", ".pdf", ".zip", ".npz", ".pkl", ".bz2", ".xz")
 
 
@@ -41,6 +34,8 @@ class Table:
     layout: str = ""
     """How a file without a header was read. Its columns "text", "label" and "id" are sure."""
     has_header: bool = True
+    above: int = 0
+    """How many rows, such as a title, stand above the header or the data."""
 
 
 def open_tables(
@@ -49,7 +44,7 @@ def open_tables(
     """A file's table, or a folder's. It must have the `named` columns, and may have the `usual`."""
     path, names = Path(path).expanduser(), Names(named, usual)
     if not path.exists():
-        raise InputError(f"There is no file or folder at {path}.")
+        raise InputError(f"There is no file or folder at {path.absolute()}.")
     if not path.is_dir():
         return [_open_file(path, names)]
     files = files_in(path)
@@ -60,13 +55,13 @@ def open_tables(
             f"The folder {path} holds both text files and tables, such as {shards[0].name}. "
             "Name the tables, or move them out."
         )
-    if shards:
-        return [_open_file(file, names) for file in shards]
-    if not files:
+    if not shards + files:
         raise InputError(f"The folder {path} holds no tables or text files.")
-    lines = median(sum(1 for _ in islice(lines_of(file), 501)) for file in files[:20])
-    if lines > min(max(len(files), 20), 500) and all(file.parent == path for file in files):
-        return [_open_file(file, names) for file in files]
+    lines = (sum(1 for _ in islice(lines_of(file), 501)) for file in files[:20])
+    is_flat = all(file.parent == path for file in files)
+    if shards or is_flat and median(lines) > min(max(len(files), 20), 500):
+        named_as = {file: file.relative_to(path).as_posix() for file in shards or files}
+        return [replace(_open_file(file, names), name=name) for file, name in named_as.items()]
 
     labelled = len({file.parent.name for file in files}) > 1
 
@@ -76,7 +71,7 @@ def open_tables(
             label = place.parts[-2] if labelled and len(place.parts) > 1 else ""
             yield number, [place.as_posix(), read_text(file).strip(), label]
 
-    return [Table(path.name, ["id", "text", "label"], documents, layout=ONE_FILE_EACH)]
+    return [Table(path.name, ["id", "text", "label"], documents, layout="one text a file")]
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -93,24 +88,34 @@ def _open_file(path: Path, names: Names) -> Table:
     suffix = suffix_of(path)
     if suffix in _UNREADABLE:
         raise InputError(f"{path.name}: {suffix} files are not read. Save it as CSV or xlsx.")
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in _EXCEL:
         check_size(path)
         sheet = formats.spreadsheet(path)
         return _with_header(path.name, lambda: iter(sheet), names)
-    if suffix in (".parquet", ".pq"):
+    if suffix in _PARQUET:
         columns = next(formats.parquet(path))[1]
         return Table(path.name, columns, lambda: islice(formats.parquet(path), 1, None))
-    if suffix in _JSON:
-        spelt = {plain(key): key for _, record in formats.json_records(path) for key in record}
-        return _from_records(path.name, list(spelt.values()), lambda: formats.json_records(path))
-    first = formats.first_line(path)
-    if suffix not in _DELIMITED and (form := reviews.form_of(first)):
-        table = _from_records(
-            path.name, ["text", "label", "title"], lambda: formats.review_records(path, form)
+    if suffix in (".conllu", ".conll"):
+        raise InputError(f"{path.name} does not fit this task: pair tagged text with tagged text.")
+    if suffix in _JSON or not suffix and next(lines_of(path), "").startswith(('{"', "[{")):
+
+        def records() -> Iterator[tuple[int, dict[str, str]]]:
+            return ((number, formats.flat(row)) for number, row in formats.json_records(path))
+
+        spelt = {plain(key): key for _, record in records() for key in record}
+        return _from_records(path.name, list(spelt.values()), records)
+    if suffix not in _DELIMITED and (form := reviews.form_of(lines_of(path))):
+        parse = (
+            reviews.parse_reviews if form == "reviews" else partial(reviews.parse_pairs, form=form)
         )
-        table.form = "words" if form == "reviews" else form
-        table.layout = "svmlight" if form == "values" else "the Multi-Domain Sentiment form"
-        return table
+        columns = ["text", "label", "title"]
+        table = _from_records(
+            path.name, columns, lambda: enumerate(parse(lines_of(path), path.name), 1)
+        )
+        layout = {"values": "svmlight", "fastText": form}.get(
+            form, "the Multi-Domain Sentiment form"
+        )
+        return replace(table, form=form if form in ("counts", "values") else "words", layout=layout)
     if suffix in _DELIMITED or names.named or headers.opens_with_names(lines_of(path), names):
         delimiter = _delimiter(path, names)
         read = partial(formats.delimited, path, delimiter, formats.is_quoted(path, delimiter))
@@ -159,13 +164,14 @@ def _with_header(
         for number, cells in read():
             # In a table of one column, a quoted empty cell is an empty text and not an empty row.
             empty = not filled(cells) and (width > 1 or cells != [""])
-            if number <= start or empty or cells == header:
+            if number <= start or empty or (cells == header and width > 1):
                 continue
             if len(cells) > width and filled(cells[width:]):
                 raise InputError(
                     f"{name}, row {number}: there are {len(cells)} cells under a header of "
                     f"{width}. Put quotation marks around a text that holds {delimiter!r}."
                 )
-            yield number, cells[:width] + [""] * (width - len(cells))
+            yield number, [*map(unguarded, cells[:width]), *[""] * (width - len(cells))]
 
-    return Table(name, columns, rows, has_header=bool(header))
+    above = sum(number <= start for number, _ in head) - bool(header)
+    return Table(name, columns, rows, has_header=bool(header), above=above)

@@ -16,7 +16,8 @@ from coupled import progress
 from coupled._inputs import Options
 from coupled.errors import InputError
 from coupled.estimators import Predictor
-from coupled.io.corpora import DOMAINS, Corpus, load_corpus
+from coupled.io.corpora import DOMAINS, load_corpus
+from coupled.io.corpus import Corpus
 from coupled.methods import method_named
 from coupled.representation import Representation
 from coupled.study.scores import score

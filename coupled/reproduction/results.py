@@ -11,7 +11,8 @@ import joblib
 import pandas as pd
 
 from coupled import atomic
-from coupled.io.corpora import DOMAINS, NAMES, Corpus, load_corpus
+from coupled.io.corpora import DOMAINS, NAMES, load_corpus
+from coupled.io.corpus import Corpus
 from coupled.io.downloads import USER_CACHE
 from coupled.io.spreadsheets import to_csv
 from coupled.study import provenance

@@ -1,48 +1,52 @@
 """A study to share: its tables, report and weights, without texts, bases or rare words."""
 
 import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from coupled.errors import InputError
-from coupled.study import entered
-from coupled.study import folder as files
-from coupled.study.study import Study
-from coupled.study.tables import public
+import pandas as pd
 
-HOLDS = (
-    "This export holds words and word pairs found in at least three texts, with their counts and "
-    "weights, and class names. It holds no text and no row's label."
-)
+from coupled.errors import InputError
+from coupled.study import folder as files
+from coupled.study.job import Job
+from coupled.study.outcomes import SCORE_TABLES
+from coupled.study.report import write_report
+from coupled.study.running import public_features
+from coupled.study.study import Study, read_facts
 
 
 def export_study(study: Study, out: str | os.PathLike) -> Study:
     folder = Path(out).expanduser().resolve()
-    if study.folder is None:
-        raise InputError("Only a study on disk can be exported. Make one with run_study.")
+    if study.folder is None or study.domains is None:
+        raise InputError("Only a whole study on disk can be exported. An export can be copied.")
     files.check_destination(folder, [study.folder])
-    if (folder / files.TEXTS).exists() or (folder / entered.FILE).exists():
+    if (folder / files.TEXTS).exists() or (folder / files.LABELS).exists():
         raise InputError(
             f"{folder} is a full study, whose texts an export would drop. Give another."
         )
-    settings = {
-        name: [Path(path).name for path in value]
-        if name.startswith(("source", "target")) and isinstance(value, list)
-        else value
-        for name, value in study.facts["settings"].items()
-    }
-    facts = study.facts | {"holds": HOLDS, "settings": settings, "advised": [], "export": True}
-    with files.rewriting(folder) as draft:
-        replace(study, facts=facts).write_findings(draft)
-        if facts["task"] != "tagging":
-            _weights_alone(study.model).save(draft / files.MODEL)
-            _weights_alone(study.baseline).save(draft / files.BASELINE)
-        for name in filter(study.has, (files.NOTEBOOK, files.REPORT)):
-            shutil.copyfile(study.folder / name, draft / name)
+    job, task = Job(**study.facts["settings"]), study.task
+    public = public_features(job, task, study.model, *study.domains)
+    tables = {name: table for name, table in study.tables.items() if name not in SCORE_TABLES}
+    if study.facts["coupled_study"] == 1:  # Its tables name rarer words.
+        tables |= Study.of(study.model, public=public).tables
+        tables.pop("documents", None)
+    paths = ("source", "target", "source_text", "target_text")
+    settings = study.facts["settings"] | {n: [Path(p).name for p in getattr(job, n)] for n in paths}
+    facts: dict[str, Any] = study.facts | {"settings": settings, "advised": [], "export": True}
+    facts.pop("holds", None)
+
+    with files.turn(folder):
+        earlier = read_facts(folder)["files"] if files.is_study(folder) else []
+        with files.rewriting(folder, [*earlier, files.NOTEBOOK, files.REPORT]) as draft:
+            if task.has_linear_model:
+                words = task.explained(study.model)
+                words.pruned(public).save(draft / files.MODEL)
+                in_both = pd.Index(study.source_only.census_.names).isin(
+                    words.census_.names[public]
+                )
+                study.source_only.pruned(in_both).save(draft / files.SOURCE_ONLY)
+            replace(study, facts=facts, tables=tables | study.scored).write_findings(draft)
+            if study.has(files.REPORT):
+                write_report(draft)
     return Study.open(folder)
-
-
-def _weights_alone(model: Any) -> Any:
-    return model.pruned(public(model))

@@ -4,93 +4,140 @@ New files are made in a draft. Renaming the draft commits them; they are then mo
 whoever opens the folder next finishes a move that was cut short. Other files are left alone.
 """
 
+import json
 import os
 import shutil
-import threading
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from coupled import progress
 from coupled.errors import InputError
 
 FACTS = "study.json"
-MODEL, BASELINE = "model.npz", "source_only.npz"
+MODEL, SOURCE_ONLY, PAPER = "model.npz", "source_only.npz", "coupled.npz"
 MOMENTS, TEXTS, TABLES = "moments.npz", "texts.npz", "tables"
-PREDICTIONS, TAGGED, ADVICE = "predictions.csv", "predictions.conllu", "label_next.csv"
+PREDICTIONS, TAGGED = "predictions.csv", "predictions.conllu"
 NOTEBOOK, REPORT = "report.ipynb", "report.html"
-OURS = (
-    MODEL,
-    BASELINE,
-    MOMENTS,
-    TEXTS,
-    TABLES,
-    PREDICTIONS,
-    TAGGED,
-    ADVICE,
-    NOTEBOOK,
-    REPORT,
-    FACTS,
-)
+SHEET, LABELS = "label_next.csv", "entered_labels.json"
+_FITTED = (FACTS, MODEL, SOURCE_ONLY, PAPER, MOMENTS, TEXTS, TABLES, PREDICTIONS, TAGGED)
+OURS = (*_FITTED, NOTEBOOK, REPORT, SHEET, LABELS)
 
-_READY, _DRAFT, _CONTENTS = ".coupled-ready", ".coupled-draft-", "contents"
-lock = threading.RLock()
+_HIDDEN = ".coupled-"
+_READY, _DRAFT, _TURN, _LOCK = (f"{_HIDDEN}{name}" for name in ("ready", "draft-", "turn", "lock"))
+_STALE = "stale.json"
 
 
 def is_study(folder: Path) -> bool:
     return (folder / FACTS).is_file() or (folder / _READY).is_dir()
 
 
+def is_free(folder: Path) -> bool:
+    return not folder.exists() or folder.is_dir() and all(_is_hidden(p) for p in folder.iterdir())
+
+
 def check_destination(folder: Path, inputs: Iterable[Path]) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a new or empty folder for the study.")
-    taken = folder.is_dir() and any(not p.name.startswith(_DRAFT) for p in folder.iterdir())
-    if taken and not is_study(folder):
-        raise InputError(f"{folder} holds files and is not a study. Give a new or empty folder.")
+    if not is_free(folder) and not is_study(folder):
+        fault = "holds files and is not a study" if folder.is_dir() else "is a file"
+        raise InputError(f"{folder} {fault}. Give a new or empty folder.")
     for path in inputs:
         if folder.is_relative_to(path) or any(path.is_relative_to(folder / name) for name in OURS):
             raise InputError(
                 f"A study in {folder} would write over or into the input {path}. "
                 "Give another folder."
-                + f" Labels typed into {ADVICE} are picked up without naming it."
-                * (path.name == ADVICE)
+                + f" Labels typed into {SHEET} are picked up without naming it."
+                * (path.name == SHEET)
             )
 
 
+def locked(folder: Path, name: str = _LOCK) -> FileLock:
+    """Held for a moment around any change, across threads and processes."""
+    return FileLock(folder / name, is_singleton=True)
+
+
 @contextmanager
-def rewriting(folder: Path) -> Iterator[Path]:
-    """A draft folder, whose files take the place of the study's once the block ends."""
-    draft = folder / f"{_DRAFT}{uuid.uuid4().hex[:8]}"
-    draft.mkdir(parents=True)
+def turn(folder: Path) -> Iterator[None]:
+    """The right to fit into `folder`, for which a second run waits. It proves that we can write."""
+    lock = locked(folder, _TURN)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            progress.announce(f"Waiting for another run in {folder.name} to finish")
+            lock.acquire()
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written ({error.strerror}). Give another.") from error
+    try:
+        # No other run is under way, so these are of runs that were killed.
+        for abandoned in folder.glob(f"{_DRAFT}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with locked(folder):
+            _make_draft(folder).rmdir()
+            settle(folder)
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def rewriting(folder: Path, earlier: Iterable[str]) -> Iterator[Path]:
+    """A draft, whose files take the place of the `earlier` study's once the block ends."""
+    draft = _make_draft(folder)
     try:
         yield draft
-        (draft / _CONTENTS).write_text("\n".join(path.name for path in draft.iterdir()))
-        for path in draft.rglob("*"):
-            if path.is_file():
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
-        with lock:
-            settle(folder)
+        (draft / _STALE).write_text(json.dumps(sorted(set(earlier) - set(files_in(draft)))))
+        for name in files_in(draft):
+            with (draft / name).open("r+b") as file:
+                os.fsync(file.fileno())
+        with locked(folder):
             draft.rename(folder / _READY)
             settle(folder)
-        for abandoned in folder.glob(f"{_DRAFT}*"):
-            if abandoned.stat().st_mtime < (folder / FACTS).stat().st_mtime - 86_400:
-                shutil.rmtree(abandoned, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def files_in(draft: Path) -> list[str]:
+    return sorted(p.relative_to(draft).as_posix() for p in draft.rglob("*") if p.is_file())
+
+
 def settle(folder: Path) -> None:
     """Move committed files into place. It can be cut short and run again."""
-    ready = folder / _READY
-    with lock:
-        if (ready / _CONTENTS).is_file():
-            contents = (ready / _CONTENTS).read_text().split("\n")
-            for name in OURS:
-                if (ready / name).is_dir():
-                    shutil.rmtree(folder / name, ignore_errors=True)
-                if (ready / name).exists():
-                    (ready / name).replace(folder / name)
-                elif name not in contents:
-                    (folder / name).unlink(missing_ok=True)
+    if not (ready := folder / _READY).exists():
+        return
+    with locked(folder):
+        stale = json.loads((ready / _STALE).read_bytes()) if (ready / _STALE).exists() else []
+        for name in filter(_is_replaceable, stale):
+            (folder / name).unlink(missing_ok=True)
+        for name in filter(_is_replaceable, files_in(ready)):
+            (folder / name).parent.mkdir(exist_ok=True)
+            with suppress(FileNotFoundError):
+                shutil.copymode(folder / name, ready / name)
+            try:
+                (ready / name).replace(folder / name)
+            except PermissionError as error:
+                raise InputError(
+                    f"{folder / name} cannot be replaced. Close it where it is open, and try "
+                    "again: nothing is lost."
+                ) from error
         shutil.rmtree(ready, ignore_errors=True)
+
+
+def _is_replaceable(name: str) -> bool:
+    """The names come from files, and so must not reach the user's labels or leave the study."""
+    parts = Path(name).parts
+    return (
+        parts[0] in OURS and len(parts) <= 2 and ".." not in parts and name not in (SHEET, LABELS)
+    )
+
+
+def _make_draft(folder: Path) -> Path:
+    (draft := folder / f"{_DRAFT}{uuid.uuid4().hex[:8]}").mkdir(parents=True)
+    return draft
+
+
+def _is_hidden(path: Path) -> bool:
+    return path.name.startswith(_HIDDEN) and path.name != _READY

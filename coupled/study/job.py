@@ -8,8 +8,6 @@ from typing import Any
 
 from coupled.errors import InputError
 
-TASKS = ("regression", "classification", "tagging")
-
 
 def _option(help: str, default: Any = None, kind: type = str, many: bool = False) -> Any:
     return field(default=default, metadata={"help": help, "kind": kind, "many": many})
@@ -26,7 +24,7 @@ class Job:
     target_label_column: str | None = _option("the target's label column, where it differs")
     source_text: Any = _option("further unlabelled source files, of any size", many=True)
     target_text: Any = _option("further unlabelled target files, of any size", many=True)
-    task: str | None = _option(f"{', '.join(TASKS)} (default: as the labels suggest)")
+    task: str | None = _option("regression, classification or tagging (default: by the labels)")
     tag_column: str | None = _option("xpos or upos, for CoNLL-U files")
     held_out: float = _option("the share of a target file's labels kept for scoring", 0.5, float)
     target_labels: int = _option("how many of a named target's labels to train on", 0, int)
@@ -36,30 +34,36 @@ class Job:
     alpha: float | None = _option("the ridge penalty (default: from the data)", kind=float)
     n_jobs: int | None = _option("workers; -1 for every core", kind=int)
     seed: int = _option("the random seed", 0, int)
+    ignore_target_labels: bool = _option("read the target as raw text alone", False, bool)
+    target_mix: Any = _option("classes' shares of the target, as spam=0.05; or source", many=True)
+    class_weight: Any = _option("balanced, none, or classes' weights, as spam=3", many=True)
+    encoder: str | None = _option("a pretrained model's name or folder, as a second view")
 
     def __post_init__(self) -> None:
         for option in fields(self):
             value, kind = getattr(self, option.name), option.metadata["kind"]
+            if isinstance(value, dict):
+                value = [f"{name}={number}" for name, number in value.items()]
             given = [v for v in (value if isinstance(value, list | tuple) else [value]) if v != ""]
             try:
-                typed = [kind(v) for v in given if v is not None]
+                typed = [_typed(kind, v) for v in given if v is not None]
             except ValueError:
-                wanted = "a whole number" if kind is int else "a number"
-                raise InputError(f"{option.name} must be {wanted}, not {value!r}.") from None
+                wanted = {int: "a whole number", float: "a number", bool: "true or false"}[kind]
+                raise InputError(f"`{option.name}` must be {wanted}, not {value!r}.") from None
             setattr(
                 self, option.name, typed if option.metadata["many"] else [*typed, option.default][0]
             )
         if not self.source and not self.target:
-            demo = ("news", "biomedical") if self.task == "tagging" else ("books", "kitchen")
-            self.source, self.target = ([f"demo:{domain}"] for domain in demo)
+            from coupled.study.tasks import task_named  # `coupled --help` must load no NumPy
+
+            demo = task_named(self.task or "regression").demo
+            self.source, self.target = ([name] for name in demo)
         if not self.source or not self.target:
             raise InputError("Give both a source and a target, or neither for the demo.")
-        if self.task not in (None, *TASKS):
-            raise InputError(f"There is no task {self.task!r}. Choose from: {', '.join(TASKS)}.")
         if not 0 <= self.held_out <= 1:
-            raise InputError(f"held_out must be between 0 and 1, not {self.held_out}.")
+            raise InputError(f"`held_out` must be between 0 and 1, not {self.held_out}.")
         if self.target_labels < 0 or not 0 <= self.seed < 2**32:
-            raise InputError("target_labels and seed must be whole numbers from 0 up.")
+            raise InputError("`target_labels` and `seed` must be whole numbers from 0 up.")
 
     @property
     def inputs(self) -> list[Path]:
@@ -78,6 +82,21 @@ class Job:
         )
         words = f"{source[:40]}-to-{target.removeprefix('demo:')[:40]}"
         return re.sub(r"[^\w]+", "-", words).strip("-").lower()
+
+    def has_data_of(self, settings: dict[str, Any]) -> bool:
+        """Whether an earlier job's `settings` name the same source and target."""
+        return all(
+            _places(getattr(self, side)) == _places(settings[side]) for side in ("source", "target")
+        )
+
+
+def _typed(kind: type, value: Any) -> Any:
+    # papermill and forms give strings, and bool("false") is true.
+    return bool(["false", "true"].index(str(value).lower())) if kind is bool else kind(value)
+
+
+def _places(names: list[str]) -> set[Path]:
+    return {Path(name).expanduser().resolve() for name in names}
 
 
 def domain_name(paths: list[str]) -> str:

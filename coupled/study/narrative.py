@@ -1,12 +1,16 @@
 """A study in plain sentences, for the report and the dashboard. None of it is markup."""
 
+import numpy as np
 import pandas as pd
 
 from coupled.methods import METHODS
-from coupled.study import provenance
+from coupled.study import evidence, privacy, provenance
+from coupled.study.scores import FEWEST_FOR_A_VERDICT
 from coupled.study.study import Study
 
 NO_SUBSPACE = "This model uses no target subspace, so there is nothing of the kind to draw."
+_BY_CLASS = ("adapted", "source-only")
+_CLASSES = 30
 
 
 def title(study: Study) -> str:
@@ -21,58 +25,111 @@ def summary(study: Study) -> list[str]:
         )
     method = f"The {facts['method']} method ({METHODS[facts['method']].summary})"
     if counts := facts.get("counts"):
-        unit = "sentences" if facts["task"] == "tagging" else "texts"
-        also = (
-            f", and {counts['labelled target']:,} labelled ones"
-            if counts["labelled target"]
-            else ""
-        )
-        streamed = " (with further raw files)" if facts["settings"]["target_text"] else ""
+        unit, n_labelled = study.task.unit, counts["labelled target"]
+        also = f", and {n_labelled:,} labelled ones" * bool(n_labelled)
+        # Format 1 did not count the rows of further files.
+        uncounted = facts["coupled_study"] == 1 and bool(facts["settings"]["target_text"])
         sentences += [
-            f"{method} learned from {counts['labelled source']:,} labelled {unit} "
-            f"of {facts['source']}. "
-            f"From {facts['target']} it had {counts['raw target']:,} raw {unit}{streamed}{also}.",
+            f"{method} learned from {counts['labelled source']:,} labelled {unit} of "
+            f"{facts['source']}. From {facts['target']} it had {counts['raw target']:,} raw {unit}"
+            f"{' besides those of further files' * uncounted}{also}.",
             verdict(study),
+            *rare_classes(study),
+            *evidence.warnings(study),
         ]
     else:
         sentences.append(
             f"{method} was fitted. A model alone has no target labels to be scored on."
         )
+    if encoder := facts["encoder"]:
+        sentences.append(
+            f"It reads each text twice: by its words, and by the encoder {encoder['name']}, which "
+            f"has {encoder['share']:.0%} of the say. Words and weights shown are the word model's."
+        )
     if facts["novel_share"] is not None:
         sentences.append(
-            f"{facts['novel_share']:.1%} of the model's squared weight lies on novel features: "
-            "those of the target that the source never uses."
+            f"{facts['novel_share']:.1%} of the squared weight on the target's features lies on "
+            "novel ones, which the source never uses."
         )
     return sentences + facts["model_notes"]
 
 
 def verdict(study: Study) -> str:
-    if "scores" not in study.tables:
+    """The one sentence on whether adapting helped, from `study.scored`."""
+    if (scores := study.scored.get("scores")) is None:
         return (
-            "No target labels were held out, "
-            "so the model is not scored and it is not known whether "
-            f"adapting helped. {disagreement(study)}"
+            "No target labels were held out, so the model is not scored and it is not known "
+            f"whether adapting helped. {disagreement(study)}"
         )
-    repeats = study.facts["counts"]["repeats"]
-    left_out = f" {repeats:,} more were not scored, as they repeat other texts." if repeats else ""
-    return score_sentence(study.tables["scores"], study.facts["midpoint"]) + left_out
+    facts, rows = study.facts, scores.head(2).to_dict("records")
+    n, midpoint = rows[0]["rows"], facts["midpoint"]
+
+    def figures(*models: str) -> str:
+        return "; ".join(
+            f"{measure_name(row['measure'], midpoint)} "
+            + " against ".join(figure(row["measure"], row[model]) for model in models)
+            for row in rows
+        )
+
+    start = f"On {n:,} held-out target {study.task.unit}, the model"
+    if _is_source_only(study):
+        sentence = f"{start}, which is source-only and does not adapt, has {figures('model')}."
+    else:
+        outcome = {
+            "better": "does better than",
+            "worse": "does worse than",
+            "no clear difference": "does not clearly differ from",
+        }[rows[0]["verdict"]]
+        sentence = f"{start} {outcome} source-only: {figures('model', 'source-only')}."
+    if "coupled" in model_names(study) and "coupled" in scores:
+        sentence += f" The paper's method has {figures('coupled')}."
+    caveats = {
+        f"A verdict needs at least {FEWEST_FOR_A_VERDICT} rows.": n < FEWEST_FOR_A_VERDICT,
+        "Source-only has no encoder, so not all of a difference is from adapting.": facts[
+            "encoder"
+        ],
+        "Source-only was fitted without the target's labels, so not all of a difference is from "
+        "adapting. Run the study again to give it them.": facts.get("unequal_labels"),
+        f"{facts['counts']['repeats']:,} more rows repeat other texts, and were not scored.": facts[
+            "counts"
+        ]["repeats"],
+    }
+    return " ".join([sentence, *(caveat for caveat, applies in caveats.items() if applies)])
 
 
-def score_sentence(scores: pd.DataFrame, midpoint: float | None) -> str:
-    outcome = {
-        "better": "does better than",
-        "worse": "does worse than",
-        "no clear difference": "does not clearly differ from",
-    }[scores["verdict"].iloc[0]]
-    figures = "; ".join(
-        f"{measure_name(row['measure'], midpoint)} {figure(row['measure'], row['model'])} against "
-        f"{figure(row['measure'], row['source-only'])}"
-        for row in scores.head(2).to_dict("records")
-    )
-    return (
-        f"On {scores['rows'].iloc[0]:,} target rows whose labels it never saw, the model {outcome} "
-        f"source-only, which ignores the target: {figures}."
-    )
+def model_names(study: Study) -> dict[str, str]:
+    """What to call each column of the scores. A model that is there twice is named once."""
+    method, names = study.facts["method"], {"source-only": "source-only"}
+    if method != "coupled" or study.facts["encoder"]:
+        names["coupled"] = "paper's method"
+    if not _is_source_only(study):
+        names["model"] = f"this model ({method})"
+    return names
+
+
+def _is_source_only(study: Study) -> bool:
+    facts = study.facts
+    is_plain = not (facts["encoder"] or facts["settings"].get("target_mix"))
+    return facts["settings"]["method"] == "naive" and is_plain and not facts.get("unequal_labels")
+
+
+def rare_classes(study: Study) -> list[str]:
+    """Accuracy hides how a class fares that has under half of an even share."""
+    if (table := study.scored.get("classes")) is None or not study.task.takes_mix:
+        return []
+    ours, theirs = (table[table["model"] == name].set_index("label") for name in _BY_CLASS)
+    present = ours[ours["rows"] > 0]
+    rare = present[present["rows"] < ours["rows"].sum() / len(ours) / 2].nsmallest(3, "rows")
+    return [
+        f"Of the {row['rows']:,} held-out rows of the rare class “{name}”, the model finds "
+        f"{row['recall']:.0%} (recall; source-only {theirs['recall'][name]:.0%}). "
+        + (
+            "It gave that class to none of the rows."
+            if pd.isna(row["precision"])
+            else f"Where it gives that class, {row['precision']:.0%} are right (precision)."
+        )
+        for name, row in rare.to_dict("index").items()
+    ]
 
 
 def measure_name(measure: str, midpoint: float | None) -> str:
@@ -87,103 +144,159 @@ def figure(measure: str, value: float, sign: str = "") -> str:
     return f"{value:{sign}#.3g}" if measure == "squared error" else f"{value:{sign}.1%}"
 
 
-def score_table(scores: pd.DataFrame, midpoint: float | None) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Measure": measure_name(name := row["measure"], midpoint),
-            "Adapted": figure(name, row["model"]),
-            "Source-only": figure(name, row["source-only"]),
-            "Difference": figure(name, row["difference"], "+"),
-            "95% paired interval": " to ".join(
-                figure(name, row[end], "+") for end in ("low", "high")
-            ),
-            "Verdict": row["verdict"],
-        }
-        for row in scores.to_dict("records")
-    )
-
-
 def scores(study: Study) -> pd.DataFrame | None:
-    return (
-        score_table(study.tables["scores"], study.facts["midpoint"])
-        if "scores" in study.tables
-        else None
-    )
+    if (table := study.scored.get("scores")) is None:
+        return None
+    rows = []
+    for row in table.to_dict("records"):
+        name = row["measure"]
+        shown = {"Measure": measure_name(name, study.facts["midpoint"])}
+        for model, title in model_names(study).items():
+            shown |= {title.capitalize(): figure(name, row[model])} if model in row else {}
+        if not _is_source_only(study):
+            ends = " to ".join(figure(name, row[end], "+") for end in ("low", "high"))
+            shown["Less source-only"] = figure(name, row["difference"], "+")
+            shown |= {"95% interval": ends, "Verdict": row["verdict"]}
+        rows.append(shown)
+    return pd.DataFrame(rows)
+
+
+def classes(study: Study) -> pd.DataFrame | None:
+    """Precision and recall, for the commonest classes among the held-out labels."""
+    if (table := study.scored.get("classes")) is None:
+        return None
+    ours, theirs = (table[table["model"] == name].set_index("label") for name in _BY_CLASS)
+    shown = ours.nlargest(_CLASSES, "rows")[["rows"]].rename(columns={"rows": "Held out"})
+    for title, of in (("{}", ours), ("Source-only's {}", theirs)):
+        for measure in ("precision", "recall"):
+            shares = of[measure].reindex(shown.index)
+            shown[title.format(measure).capitalize()] = _percents(shares)
+    return shown.reset_index(names="Class")
+
+
+def mix(study: Study) -> pd.DataFrame | None:
+    if "spread" not in study.tables:
+        return None
+    shares = evidence.mix(study)
+    titles = {"source": "Source's labels", "source-only": "Source-only's answers"}
+    table = shares.nlargest(_CLASSES, shares.columns[0]).apply(_percents)
+    return table.rename(columns=titles | {"adapted": "This model's"}).reset_index(names="Answer")
+
+
+def views(study: Study) -> pd.DataFrame | None:
+    """With an encoder: what the words say, what it says, and the result."""
+    if (table := study.tables.get("views")) is None:
+        return None
+    titles = {
+        "words": "The words alone",
+        "encoder": "The encoder alone",
+        "both": "Both: the result",
+    }
+    shown = {
+        f"On {table['rows'].iloc[0]:,} target {study.task.unit}": table["view"].map(titles),
+        "Agrees with the result": _percents(table["agreement"]),
+    }
+    for name in table.columns.drop(["view", "rows", "agreement"]):
+        title = measure_name(name, study.facts["midpoint"])
+        shown[title[0].upper() + title[1:]] = [figure(name, value) for value in table[name]]
+    return pd.DataFrame(shown)
+
+
+def _percents(shares: pd.Series) -> pd.Series:
+    return shares.map(lambda share: "–" if pd.isna(share) else f"{share:.1%}")
 
 
 def disagreement(study: Study) -> str:
-    spread, midpoint = study.tables["spread"], study.facts["midpoint"]
-    ours, theirs = spread["adapted"], spread["source_only"]
-    differ = ours != theirs if midpoint is None else (ours > midpoint) != (theirs > midpoint)
+    midpoint = study.facts["midpoint"]
     how = (
-        "give different answers for"
-        if midpoint is None
-        else f"fall on different sides of {midpoint:g} for"
+        "give different answers" if midpoint is None else f"fall on different sides of {midpoint:g}"
     )
-    share = spread["rows"][differ].sum() / max(spread["rows"].sum(), 1)
-    unit = "words" if study.facts["task"] == "tagging" else "rows"
-    return f"The model and source-only {how} {share:.1%} of the target's {unit}."
+    return (
+        f"The model and source-only {how} for {evidence.changed(study):.1%} of the target's "
+        f"{study.task.answer_unit}."
+    )
+
+
+def trust(study: Study) -> list[str]:
+    """The evidence that could have come out badly."""
+    sentences = [verdict(study), *[disagreement(study)] * ("scores" in study.scored)]
+    return sentences + (
+        evidence.warnings(study) or [evidence.how_to_settle(study)] * (not study.scored)
+    )
+
+
+def described(study: Study) -> str:
+    """Whose subspace and bound are shown."""
+    method, own = study.facts["described"], study.facts["method"]
+    name = "the paper's method (coupled)" if method == "coupled" else f"the {method} method"
+    other = f", on the same rows as this {own} model" * (method != own)
+    return f"This is the fit of {name}{other}."
 
 
 def subspaces(study: Study) -> str:
     novel = study.tables["split"].query("group == 'novel'").set_index("of")
+    transfer = study.facts.get("transfer")
     return (
         f"{novel['count']['Vocabulary']:,} features are novel, and they make up "
         f"{novel['share']['Target text']:.1%} of the target's text. "
-        + study.facts.get("transfer", NO_SUBSPACE)
+        + (f"{described(study)} {transfer}" if transfer else NO_SUBSPACE)
     )
 
 
 def bound(study: Study) -> str:
     if not (figures := study.facts.get("bound")):
         return NO_SUBSPACE
-    table = study.tables["eigenvalues"]
-    sentence = (
-        f"The labelled rows vary {table['eigenvalue'].iloc[0]:.2g} times as "
-        "much as the target does "
-        f"along the worst-covered direction ({table['words'].iloc[0]}). "
-    )
+    worst = study.tables["eigenvalues"].iloc[0]
+    sentences = [
+        described(study),
+        f"The labelled rows vary {worst['eigenvalue']:.2g} times as much as the target does along "
+        "the worst-covered direction" + (f" ({worst['words']})." if worst["words"] else "."),
+    ]
     if figures["noise"] is not None:
-        sentence += (
-            regret(figures["n"], figures["paper"], figures["exact"], figures["untaught"]) + " "
+        sentences.append(
+            regret(*(figures[name] for name in ("n", "paper", "exact", "untaught", "penalised")))
         )
-    return sentence + figures["note"]
+    return " ".join([*sentences, figures["note"]])
 
 
-def regret(n: int, paper: float, exact: float, untaught: int) -> str:
+def regret(n: int, paper: float, exact: float, untaught: int, penalised: float | None) -> str:
     figures = f"{paper:.3g} by Theorem 5 as printed, and {exact:.3g} exactly"
     if untaught:
-        return (
-            f"With {n:,} labels, {untaught} directions are untaught, so the regret is unbounded; "
-            f"over the other directions it is {figures}."
-        )
-    return f"With {n:,} labels, the regret (the squared error that their noise adds) is {figures}."
+        figures = f"unbounded, as {untaught} directions are untaught; over the rest it is {figures}"
+    used = "" if penalised is None else f" Under the penalty that was used, it is {penalised:.3g}."
+    return (
+        f"With {n:,} labels and no penalty, the regret (the squared error that their noise adds) "
+        f"is {figures}.{used}"
+    )
 
 
 def features(study: Study) -> str:
     table = study.tables.get("features")
     if table is None or table.empty:
-        return "No novel feature found in at least three texts has any weight in this model."
+        return "No novel feature that is common enough to name has any weight in this model."
     by_size = table.sort_values("weight", key=abs, ascending=False)
     firsts = by_size.drop_duplicates("side").head(3).to_dict("records")
     examples = ", ".join(f"“{row['feature']}” for {row['side']}" for row in firsts)
+    routes = table.filter(like="by ").mul(np.sign(table["weight"]), axis=0).sum()
+    shares = (routes / routes.sum()).sort_values(ascending=False)
+    by_route = ", ".join(f"{share:.0%} {route}" for route, share in shares.items() if share)
     return (
         f"These features never occur in {study.facts['source']}, yet the model weighs them: "
-        f"{examples}."
+        f"{examples}. The weight of the top {len(table):,} came {by_route}."
     )
 
 
 def feature(study: Study, name: str) -> str:
     table, links = study.tables["features"], study.tables["couplings"]
     if (found := table[table["feature"] == name]).empty:
-        takers = ", ".join(links["novel"][links["feature"] == name].head(6))
-        return f"“{name}” is not a top novel feature." + f" It gives weight to: {takers}." * bool(
-            takers
+        others = ", ".join(links["novel"][links["feature"] == name].unique()[:6])
+        return f"“{name}” is not a top novel feature." + f" It is linked to: {others}." * bool(
+            others
         )
     row = found.iloc[0]
     routes = ", ".join(f"{row[c]:+.2f} {c}" for c in table if c.startswith("by ") and row[c])
     return (
-        f"“{name}” is in {row['texts']:,} target texts and speaks for {row['side']}, "
+        f"“{name}” is in {row['texts']:,} target {study.task.unit} and speaks for {row['side']}, "
         f"with weight {row['weight']:+.2f}: {routes}."
     )
 
@@ -194,11 +307,6 @@ def change(study: Study) -> str | None:
         return None
     labels = [facts["counts"]["labelled target"] for facts in (before, study.facts)]
     changes = [f"The last refit went from {labels[0]:,} to {labels[1]:,} target labels"]
-    if before["bound"] and "bound" in study.facts:
-        changes.append(
-            f"the exact regret from {before['bound']['exact']:#.3g} to "
-            f"{study.facts['bound']['exact']:#.3g}"
-        )
     for row in (
         study.tables["scores"].to_dict("records")
         if "scores" in before and "scores" in study.tables
@@ -217,9 +325,26 @@ def record(study: Study) -> pd.DataFrame:
     facts = study.facts
     named = ("source", "target", "source_text", "target_text")
     settings = {
-        k: v for k, v in facts["settings"].items() if v not in (None, []) and k not in named
+        k: v
+        for k, v in facts["settings"].items()
+        if v not in (None, []) and v is not False and k not in named
     }
     rows = [("Data", note) for note in facts["notes"]]
     rows += provenance.listed(Settings=settings, Versions=facts["versions"])
     rows += [(f"SHA-256 of the {side}", digest) for side, digest in facts["checksums"].items()]
-    return pd.DataFrame([*rows, ("Your data", facts["holds"])], columns=["Item", "Record"])
+    return pd.DataFrame([*rows, ("Your data", holds(study))], columns=["Item", "Record"])
+
+
+def holds(study: Study) -> str:
+    """What of the user's data is in the study's files."""
+    if "holds" in study.facts:  # Format 1 had other rules, and recorded them.
+        return study.facts["holds"]
+    named = (
+        f"no text and no row's label. It names the files, columns and classes, and {privacy.NAMED}"
+    )
+    if study.facts.get("export"):
+        return f"This export holds {named}"
+    return (
+        f"This report holds {named} The study's folder holds the texts, their labels and every "
+        "word, so share the report or an export."
+    )

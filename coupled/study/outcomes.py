@@ -1,69 +1,73 @@
-"""Predictions as tables, and how they compare with source-only's and with the truth."""
+"""How a study's models compare with each other, and with the truth."""
 
-from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from coupled.study.dataset import Dataset
-from coupled.study.scores import measures, paired_scores
-from coupled.tagging.scores import tagging_measures
+from coupled.io.corpus import Corpus
+from coupled.study import scores
+from coupled.study.split import SAMPLE, Split
+from coupled.study.tasks import Task
 
-_BINS = 8
-
-
-def prediction_table(
-    model: Any, texts: list[str], ids: Sequence[str], id_name: str | None
-) -> pd.DataFrame:
-    """A row a text: its id, the prediction and, for classes, each one's probability."""
-    name = id_name if id_name not in (None, "", "prediction", "source_only", "text") else "id"
-    table = pd.DataFrame({name: ids} if len(ids) else {}, index=range(len(texts)))
-    if not hasattr(model, "predict_proba"):
-        return table.assign(prediction=model.predict(texts))
-    chances = model.predict_proba(texts)
-    by_class = pd.DataFrame(chances, columns=[f"probability_{name}" for name in model.classes_])
-    return table.assign(prediction=model.classes_[chances.argmax(axis=1)]).join(by_class)
-
-
-def midpoint(data: Dataset) -> float | None:
-    return (min(data.labels) + max(data.labels)) / 2 if data.task == "regression" else None
+SCORE_TABLES = ("scores", "confusions", "classes")
+_VIEWED_ROWS = 1000
 
 
 def score_tables(
-    model: Any, baseline: Any, data: Dataset, rows: list[int]
+    task: Task, models: dict[str, Any], target: Corpus, split: Split
 ) -> dict[str, pd.DataFrame]:
-    """Both models on the labelled target `rows`, which neither may have been trained on."""
-    if not rows:
+    """The "model", "source-only" and "coupled" on the rows to score, which none was trained on."""
+    if not split.scored:
         return {}
-    texts, truth = [data.target[row] for row in rows], [data.target_labels[row] for row in rows]
-    guesses = [fitted.predict(texts) for fitted in (model, baseline)]
-    if data.task == "tagging":
-        ours, theirs = (tagging_measures(texts, truth, g, baseline.seen_words_) for g in guesses)
-        truth, guesses = list(chain(*truth)), [list(chain(*tags)) for tags in guesses]
-    else:
-        ours, theirs = (measures(truth, guess, midpoint(data)) for guess in guesses)
-    tables = {"scores": paired_scores(ours, theirs, len(rows)).dropna()}
-    if data.task != "regression":
-        tables["confusions"] = pd.concat(
-            _tally(label=truth, prediction=guess).assign(model=name)
-            for name, guess in zip(("adapted", "source-only"), guesses, strict=True)
+    texts = target.take(split.scored)
+    truth, uses = map(list, zip(*(split.labels[row] for row in split.scored), strict=True))
+    predicted = {name: model.predict(texts) for name, model in models.items()}
+    measures = {
+        name: task.measures(texts, truth, guesses, models["source-only"])
+        for name, guesses in predicted.items()
+    }
+    pair = {"adapted": predicted["model"], "source-only": predicted["source-only"]}
+    compared = scores.compared(measures, len(texts), watched=SAMPLE in uses)
+    return {"scores": compared} | task.breakdown(truth, pair)
+
+
+def answer_tables(
+    task: Task, source: Corpus, target: Corpus, predictions: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """How often each pair of answers is given, and how often the source has each as a label."""
+    given = predictions[list(map(bool, target.texts))]
+    ours, theirs = (task.answers(given[c], source.labels) for c in ("prediction", "source_only"))
+    return {
+        "spread": scores.tally(adapted=ours, source_only=theirs),
+        "source_mix": scores.tally(answer=task.answers(source.labels, source.labels)),
+    }
+
+
+def view_table(
+    task: Task, model: Any, source: Corpus, target: Corpus, split: Split
+) -> dict[str, pd.DataFrame]:
+    """With an encoder: how often each view gives the model's answer, and its scores."""
+    rows = split.scored or sorted(range(len(target.texts)), key=target.keys.__getitem__)
+    texts = target.take(rows[:_VIEWED_ROWS] if not split.scored else rows)
+    if not (views := task.views(model, texts)):
+        return {}
+    midpoint = task.midpoint(source.labels)
+    answers = {
+        view: np.asarray(
+            task.answers(guesses, source.labels) if midpoint is None else guesses > midpoint
         )
-    return tables
-
-
-def spread_table(data: Dataset, ours: Any, theirs: Any) -> pd.DataFrame:
-    """How often each pair of answers is given. Numbers fall into bins, named by their middles."""
-    if data.task == "tagging":
-        return _tally(adapted=list(chain(*ours)), source_only=list(chain(*theirs)))
-    has_text = np.array([bool(text) for text in data.target[: data.n_listed]])
-    answers = np.array([ours, theirs])[:, has_text]
-    if data.task == "regression":
-        low, width = min(data.labels), (max(data.labels) - min(data.labels)) / _BINS or 1
-        answers = low + width * (np.clip((answers - low) // width, 0, _BINS - 1) + 0.5)
-    return _tally(adapted=answers[0], source_only=answers[1])
-
-
-def _tally(**columns: Any) -> pd.DataFrame:
-    return pd.DataFrame(columns).groupby(list(columns)).size().reset_index(name="rows")
+        for view, guesses in views.items()
+    }
+    table = []
+    for view, guesses in views.items():
+        row = {
+            "view": view,
+            "rows": len(texts),
+            "agreement": np.mean(answers[view] == answers["both"]),
+        }
+        if split.scored:
+            measures = task.measures(texts, [split.labels[r][0] for r in rows], guesses, model)
+            row |= {name: measure(np.ones(len(texts))) for name, measure in measures.items()}
+        table.append(row)
+    return {"views": pd.DataFrame(table)}

@@ -7,11 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-LOWER_IS_BETTER = ("squared error", "error", "error on unseen words", "error, NNP merged")
+FEWEST_FOR_A_VERDICT = 10
+_RISK = 0.05
 _RESAMPLES = 1000
 
 Measure = Callable[[np.ndarray], float]
 """A score, given how many times each row counts."""
+
+
+def is_loss(measure: str) -> bool:
+    return "error" in measure
 
 
 def measures(truth: Any, predicted: Any, midpoint: float | None) -> dict[str, Measure]:
@@ -42,25 +47,62 @@ def score(truth: Any, predicted: Any, midpoint: float | None) -> dict[str, float
     return {name: measure(once) for name, measure in measures(truth, predicted, midpoint).items()}
 
 
-def paired_scores(ours: dict[str, Measure], baseline: dict[str, Measure], n: int) -> pd.DataFrame:
-    """Each measure for both models, with a 95% interval for the difference, resampling rows."""
+def compared(
+    measures_of: dict[str, dict[str, Measure]], n: int, watched: bool = False
+) -> pd.DataFrame:
+    """Each model's measures, and a 95% interval for "model" less "source-only", resampling rows.
+
+    Where the score is `watched` as labels come in, the interval holds at every size at once.
+    """
+    ours, theirs = measures_of["model"], measures_of["source-only"]
     rng = np.random.default_rng(0)
     differences = np.empty((_RESAMPLES, len(ours)))
     for row in differences:
         weights = np.bincount(rng.integers(n, size=n), minlength=n).astype(float)
-        row[:] = [ours[name](weights) - baseline[name](weights) for name in ours]
+        row[:] = [ours[name](weights) - theirs[name](weights) for name in ours]
     table = pd.DataFrame({"measure": list(ours), "rows": n})
-    for column, of in (("model", ours), ("source-only", baseline)):
-        table[column] = [measure(np.ones(n)) for measure in of.values()]
+    for model, of in measures_of.items():
+        table[model] = [measure(np.ones(n)) for measure in of.values()]
     table["difference"] = table["model"] - table["source-only"]
     # Resampling a few rows understates the doubt: to nothing, if the models agree on them all.
     spread = pd.DataFrame(differences).std().to_numpy() * np.sqrt(n / max(n - 1, 1))
-    floor = np.where(table["measure"] == "squared error", 0, 3 / n)
-    margin = np.maximum(stats.t.ppf(0.975, n - 1) * spread, floor)
+    tail = _tail_under_watching(n) if watched else _RISK / 2
+    floor = np.where(table["measure"] == "squared error", 0, -np.log(2 * tail) / n)
+    margin = np.maximum(stats.t.isf(tail, max(n - 1, 1)) * spread, floor)
     table["low"], table["high"] = table["difference"] - margin, table["difference"] + margin
-    better = (table["difference"] < 0) == table["measure"].isin(LOWER_IS_BETTER)
-    clear = ((table["low"] > 0) | (table["high"] < 0)) & (n >= 10)
+    better = (table["difference"] < 0) == table["measure"].map(is_loss)
+    clear = ((table["low"] > 0) | (table["high"] < 0)) & (n >= FEWEST_FOR_A_VERDICT)
     table["verdict"] = np.select(
         [clear & better, clear], ["better", "worse"], "no clear difference"
     )
-    return table
+    return table.dropna(subset="difference")
+
+
+def _tail_under_watching(n: int) -> float:
+    """Robbins's normal-mixture boundary, as the tail of one look. It is tightest near 50 rows."""
+    information = 8.2 * n / 50
+    return stats.norm.sf(np.sqrt((1 + 1 / information) * np.log((1 + information) / _RISK**2)))
+
+
+def by_class(truth: list[Any], predicted: dict[str, list[Any]]) -> dict[str, pd.DataFrame]:
+    """For each named model, its "confusions", and the precision and recall of its "classes"."""
+    confusions = pd.concat(
+        tally(label=truth, prediction=guesses).assign(model=name)
+        for name, guesses in predicted.items()
+    )
+    right = confusions[confusions["label"] == confusions["prediction"]]
+    counts = {
+        "rows": confusions.groupby(["model", "label"]),
+        "given": confusions.groupby(["model", "prediction"]),
+        "right": right.groupby(["model", "label"]),
+    }
+    table = pd.DataFrame(
+        {name: of["rows"].sum().rename_axis(["model", "label"]) for name, of in counts.items()}
+    ).fillna(0)
+    table = table.assign(precision=table.eval("right / given"), recall=table.eval("right / rows"))
+    classes = table.astype({"rows": int})[["rows", "precision", "recall"]].reset_index()
+    return {"confusions": confusions, "classes": classes}
+
+
+def tally(**columns: Any) -> pd.DataFrame:
+    return pd.DataFrame(columns).groupby(list(columns)).size().reset_index(name="rows")

@@ -7,45 +7,36 @@ import pandas as pd
 
 from coupled._linalg import fix_signs, most_frequent
 from coupled.diagnostics.theorems import bound_at, generalization_bound, transfer_check
-from coupled.diagnostics.words import Tracer, largest, sides, target_features
-
-MIN_TEXTS = 3
-"""A word from fewer texts may be a name or an order number, so no table shows it."""
+from coupled.diagnostics.words import Tracer, largest, sides, target_features, whole_words
+from coupled.study.privacy import MIN_TEXTS
 
 _FEATURES = 300
 _MAP_WORDS = 250
 
 
-def model_tables(model: Any) -> dict[str, pd.DataFrame]:
-    tables = {"split": split(model)}
-    if hasattr(model, "coef_"):
-        tables |= feature_tables(model)
-    if not model.target_basis_.shape[1]:
-        return tables
-    transfer = transfer_check(model)
-    tables["reach"], tables["reach_words"] = _directions(
-        model, transfer.directions, shared=transfer.shared, novel=transfer.novel
+def subspace_tables(
+    model: Any, public: np.ndarray, features: pd.DataFrame | None, samples: dict[str, list] | None
+) -> dict[str, pd.DataFrame]:
+    """Theorems 4 and 5. `features`, which need weights, are those to put on the map."""
+    transfer, tables = transfer_check(model), {}
+    tables["reach"], tables["reach_words"], directions = _directions(
+        model, public, transfer.directions, shared=transfer.shared, novel=transfer.novel
     )
-    if hasattr(model, "moments_"):
+    if samples:
+        tables["documents"] = _document_points(model, directions, samples)
+    if features is not None:
         bound = generalization_bound(model)
         inverse = np.divide(
             1, bound.eigenvalues, out=np.zeros(len(bound.eigenvalues)), where=bound.eigenvalues > 0
         )
-        tables["eigenvalues"], tables["eigenvalue_words"] = _directions(
-            model,
-            bound.directions,
-            eigenvalue=bound.eigenvalues,
-            part=inverse / (inverse.sum() or 1),
+        columns = {"eigenvalue": bound.eigenvalues, "part": inverse / (inverse.sum() or 1)}
+        tables["eigenvalues"], tables["eigenvalue_words"], _ = _directions(
+            model, public, bound.directions, **columns
         )
-        tables["word_map"] = word_map(model, tables["features"])
+        tables["word_map"] = word_map(model, public, features)
         if np.isfinite(bound.noise_variance):
-            tables["bound_curve"] = bound_curve(model, bound.n)
+            tables["bound_curve"] = bound_curve(model, bound.n, bound.alpha)
     return tables
-
-
-def public(model: Any) -> np.ndarray:
-    """The features that a table may name."""
-    return np.maximum(model.census_.source, model.census_.target) >= MIN_TEXTS
 
 
 def groups(model: Any) -> np.ndarray:
@@ -53,7 +44,7 @@ def groups(model: Any) -> np.ndarray:
     return np.select([census.novel, census.shared], ["novel", "shared"], "source-only")
 
 
-def split(model: Any) -> pd.DataFrame:
+def split_table(model: Any) -> pd.DataFrame:
     census, group = model.census_, groups(model)
     amounts = {
         "Vocabulary": (census.source + census.target) > 0,
@@ -73,17 +64,17 @@ def split(model: Any) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["of", "group", "count", "share"])
 
 
-def feature_tables(model: Any) -> dict[str, pd.DataFrame]:
+def feature_tables(model: Any, public: np.ndarray) -> dict[str, pd.DataFrame]:
     by_side = sides(model)
-    features = target_features(model, max(_FEATURES // len(by_side), 2), min_texts=MIN_TEXTS)
+    features = target_features(model, max(_FEATURES // len(by_side), 2), among=public)
     positions = pd.Series(np.arange(len(model.census_.names)), model.census_.names)
-    positions, tracer = positions[~positions.index.duplicated()], Tracer(model)
+    positions, tracer = positions[~positions.index.duplicated()], Tracer(model, public)
     links, partners, routes = [], [], []
     for feature, side in zip(features["feature"], features["side"], strict=True):
         novel, row = positions[feature], by_side[side][0]
-        givers = tracer.givers(novel, row, 8, MIN_TEXTS)
+        givers = tracer.givers(novel, row, 8)
         links += [(feature, str(side), *giver) for giver in givers]
-        partners.append(", ".join(giver[0] for giver in givers[:3]))
+        partners.append(", ".join([*dict.fromkeys(giver[0] for giver in givers)][:3]))
         routes.append({f"by {route}": part[row, novel] for route, part in tracer.routes.items()})
     features = features.assign(side=features["side"].astype(str), coupled_to=partners)
     return {
@@ -94,11 +85,11 @@ def feature_tables(model: Any) -> dict[str, pd.DataFrame]:
     }
 
 
-def word_map(model: Any, features: pd.DataFrame) -> pd.DataFrame:
+def word_map(model: Any, public: np.ndarray, features: pd.DataFrame) -> pd.DataFrame:
     """Words placed by how they vary with Π_t x, which puts both views' words on one map."""
     census, basis, coef = model.census_, model.target_basis_, np.atleast_2d(model.coef_)
     h, strength = basis.shape[1], np.abs(coef).max(axis=0) * np.sqrt(census.target)
-    shown = public(model) & getattr(model, "is_word_", True) & basis.any(axis=1)
+    shown = public & whole_words(model) & basis.any(axis=1)
     listed = pd.Index(census.names).isin(features["feature"])
     words = np.concatenate(
         [
@@ -124,39 +115,46 @@ def word_map(model: Any, features: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns | {"texts": census.target[words], "strength": strength[words]})
 
 
-def bound_curve(model: Any, n: int) -> pd.DataFrame:
-    """Both figures against the number of labelled source rows, were they like those at hand."""
+def bound_curve(model: Any, n: int, alpha: float | None) -> pd.DataFrame:
+    """The regrets against the number of labelled source rows, were they like those at hand."""
     h, rows = model.target_basis_.shape[1], []
     for n_source in np.unique(np.geomspace(max(n / 10, 2), n * 100, 13).round()):
-        bound = bound_at(model.moments_, h, n_source=n_source)
-        rows.append((bound.n, bound.paper_finite, bound.exact_finite))
-    return pd.DataFrame(rows, columns=["labels", "paper", "exact"])
+        bound = bound_at(model.moments_, h, n_source=n_source, alpha=alpha)
+        rows.append((bound.n, bound.paper_finite, bound.exact_finite, bound.penalised))
+    table = pd.DataFrame(rows, columns=["labels", "paper", "exact", "penalised"])
+    return table.dropna(axis=1)
 
 
 def _directions(
-    model: Any, directions: np.ndarray, **columns: np.ndarray
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each direction of Π_t, and each one's largest shared and novel words."""
+    model: Any, public: np.ndarray, directions: np.ndarray, **columns: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """A row for each direction of Π_t; each one's largest shared and novel words; and the
+    directions themselves, turned so that the largest word is positive."""
     census, basis, group = model.census_, model.target_basis_, groups(model)
     # All the words of one target text load alike, so rare ones would only spell that text out.
-    shown = (census.target >= MIN_TEXTS) & getattr(model, "is_word_", True)
-    among = {6: np.flatnonzero(shown & census.shared), 4: np.flatnonzero(shown & census.novel)}
+    shown = public & (census.target >= MIN_TEXTS) & whole_words(model)
+    among = np.flatnonzero(shown)
+    kinds = {6: np.flatnonzero(census.shared[among]), 4: np.flatnonzero(census.novel[among])}
     rows: list[Any] = []
-    captions = []
-    for number, loading in enumerate(directions.T.astype(basis.dtype) @ basis.T, 1):
+    captions, signs = [], []
+    for number, loading in enumerate(directions.T.astype(basis.dtype) @ basis[among].T, 1):
         size = np.abs(loading)
-        top = np.concatenate([words[largest(size[words], n)] for n, words in among.items()])
+        top = np.concatenate([words[largest(size[words], n)] for n, words in kinds.items()])
         top = top[largest(size[top], len(top))]
-        scaled = loading[top] / (loading[top[:1]].sum() or 1)
-        rows += zip([number] * len(top), census.names[top], group[top], scaled, strict=True)
-        captions.append(", ".join(census.names[top[:4]]))
+        first, names = loading[top[:1]].sum() or 1, census.names[among[top]]
+        rows += zip(
+            [number] * len(top), names, group[among[top]], loading[top] / first, strict=True
+        )
+        captions.append(", ".join(names[:4]))
+        signs.append(np.sign(first))
     table = pd.DataFrame({"direction": np.arange(len(captions)) + 1, **columns, "words": captions})
-    return table, pd.DataFrame(rows, columns=["direction", "feature", "group", "loading"])
+    words = pd.DataFrame(rows, columns=["direction", "feature", "group", "loading"])
+    return table, words, directions * signs
 
 
-def document_points(model: Any, **samples: list[Any]) -> pd.DataFrame:
+def _document_points(model: Any, directions: np.ndarray, samples: dict[str, list]) -> pd.DataFrame:
     """Where texts of each domain lie on Theorem 4's directions."""
-    directions, tables = transfer_check(model).directions, []
+    tables = []
     for domain, texts in samples.items():
         points = (model.vectorise(texts) @ model.target_basis_) @ directions
         names = [str(number + 1) for number in range(points.shape[1])]

@@ -2,22 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from coupled.io.corpus import Corpus
 from coupled.io.formats import suffix_of
 from coupled.io.selection import select
-from coupled.io.spreadsheets import unguarded
 from coupled.io.tables import TABLE_SUFFIXES, files_in, open_tables
 from coupled.tagging import files as tagged
-
-
-class Sentences(NamedTuple):
-    words: list[list[str]]
-    tags: list[Any]
-    ids: list[str]
-    """Blank where the file has none."""
-    columns: dict[str, Any]
-    """The names of a table's chosen columns."""
 
 
 def is_tagged_file(path: str | Path) -> bool:
@@ -31,15 +22,16 @@ def read_sentences(
     text_column: Sequence[str] = (),
     id_column: str | None = None,
     usual: dict[str, Any] | None = None,
-) -> Sentences:
+) -> Corpus:
     if is_tagged_file(path) or not (text_column or id_column or _suffix(path) in TABLE_SUFFIXES):
         words, tags = tagged.read_tagged(path, column=tag_column)
-        return Sentences(words, tags, [""] * len(words), {})
+        return Corpus(Path(path).name, words, tags, form="tagged")
     tables = open_tables(path, text_column)
     chosen = [select(table, text_column, id=id_column, usual=usual) for table in tables]
     records = [record for selection in chosen for record in selection]
-    words, ids = [tagged.split_words(r.text) for r in records], [unguarded(r.id) for r in records]
-    return Sentences(words, [None] * len(words), ids, chosen[0].names)
+    words, ids = [tagged.split_words(r.text) for r in records], [r.id for r in records]
+    tags = [None] * len(words)
+    return Corpus(Path(path).name, words, tags, form="tagged", ids=ids, columns=chosen[0].names)
 
 
 def common_tag_column(source: Sequence[str], target: Sequence[str]) -> str:

@@ -1,0 +1,94 @@
+"""A study's three models, all from the same labels."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from coupled import progress
+from coupled.errors import InputError
+from coupled.io.corpus import Corpus, as_string, text_keys
+from coupled.study.job import Job
+from coupled.study.split import HELD_OUT, TRAIN, Split
+from coupled.study.tasks import Task
+
+
+@dataclass
+class Further:
+    """Batches of further raw text, less the texts with the given `text_keys`."""
+
+    batches: Iterable[list[Any]]
+    left_out: set[str]
+    count: int = 0
+    """How many rows it gave, once it has been read."""
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        count = 0
+        for rows in self.batches:
+            if self.left_out:
+                keys = text_keys(list(map(as_string, rows)))
+                rows = [
+                    row for row, key in zip(rows, keys, strict=True) if key not in self.left_out
+                ]
+            count += len(rows)
+            yield rows
+        self.count = count
+
+
+def fit_models(
+    job: Job, task: Task, source: Corpus, target: Corpus, split: Split
+) -> tuple[dict[str, Any], dict[str, int]]:
+    """The "model" asked for, "source-only" and the paper's "coupled"; and what they were given."""
+    asked = {name: getattr(job, name) for name in ("alpha", "encoder")}
+    asked = {name: value for name, value in asked.items() if value is not None}
+    model = task.make(job, source, job.method).set_params(**asked, **task.own_options(job, source))
+    paper, source_only = task.make(job, source, "coupled"), task.make(job, source, "naive")
+
+    hidden = {target.keys[row] for row in split.scored if split.labels[row][1] == HELD_OUT}
+    more_source, more_target = (
+        Further(task.raw_batches(paths, target.columns), hidden)
+        for paths in (job.source_text, job.target_text)
+    )
+    n = len(source.texts)
+    raw_source = [row for row in range(n, len(source.keys)) if source.keys[row] not in hidden]
+    X, X_source = source.take(range(n)), task.joined(source.take(raw_source), more_source)
+    X_target = task.joined(target.take(split.fitted), more_target)
+    trained = {row: split.labels[row][0] for row in split.used_as(TRAIN)}
+    rows = {"X_source": X_source, "X_target": X_target}
+    shared = task.shared_work(paper, X, X_target, X_source)
+    if trained:
+        rows["y_target"] = [*map(trained.get, split.fitted), *[None] * more_target.count]
+
+    own_work = shared if job.method != "correspondence" else {}  # which has pivots of its own
+    models = {"model": model.fit(X, source.labels, **rows, **own_work)}
+    is_plain = not (job.encoder or job.target_mix)
+    with _quietly("Fitting source-only and the paper's method, to compare with"):
+        if job.method == "naive" and is_plain:
+            models["source-only"] = model
+        else:
+            # With no row unlabelled, labels that all happen to agree would pass for placeholders.
+            texts = task.joined(target.take(list(trained)), [[target.rows[0][:0]]])
+            known = {"X_target": texts, "y_target": [*trained.values(), None]} if trained else {}
+            models["source-only"] = source_only.fit(X, source.labels, **known)
+        if job.method == "coupled" and is_plain:
+            models["coupled"] = model
+        else:
+            try:
+                models["coupled"] = paper.fit(X, source.labels, **rows, **shared)
+            except InputError as error:
+                target.notes.append(f"The paper's method could not be fitted. {error}")
+    return models, {
+        "labelled source": n,
+        "raw source": len(raw_source) + more_source.count,
+        "labelled target": len(trained),
+        "raw target": len(split.fitted) - len(trained) + more_target.count,
+    }
+
+
+@contextmanager
+def _quietly(step: str) -> Iterator[None]:
+    """What these fits would say, the first has said."""
+    progress.announce(step)
+    with progress.listening(lambda step: None), warnings.catch_warnings(action="ignore"):
+        yield
