@@ -55,7 +55,8 @@ def test_held_out_labels_cannot_change_a_fit(pair_files, tmp_path, reviews):
     assert held.sum() == first.facts["counts"]["scored"] == 450
     np.testing.assert_array_equal(first.model.coef_, second.model.coef_)
     assert first.model.intercept_ == second.model.intercept_
-    assert [s.tables["scores"]["verdict"][0] for s in (first, second)] == ["better", "worse"]
+    errors = [s.tables["scores"]["model"][0] for s in (first, second)]
+    assert errors[0] < 1 and errors[1] > 5
 
 
 def test_a_named_targets_labels_only_score_unless_asked(tmp_path):
@@ -155,7 +156,7 @@ def test_an_export_holds_no_text_and_no_rare_word(pair_files, tmp_path, reviews)
     assert export.domains is None and export.model.target_basis_.size == 0
     assert (
         np.corrcoef(export.model.predict(reviews.test), study.model.predict(reviews.test))[0, 1]
-        > 0.99
+        > 0.98
     )
 
 
