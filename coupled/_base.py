@@ -24,10 +24,51 @@ NOTHING_SHARED = (
     "The source and the target share no feature, so nothing can couple them. Check that both are "
     "in one language, and that the right column is the text."
 )
-_PARTS = {part.__name__: part for part in (Census, Columns, Moments, Vocabulary)}
 
 
-class CoupledEstimator(Options, BaseEstimator):
+class Saved(BaseEstimator):
+    """An estimator whose options and fitted attributes go to a file."""
+
+    _parts: tuple[type, ...] = (Census, Columns, Moments, Vocabulary)
+    """The dataclasses that a fitted attribute may be."""
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write a file without pickle, which `coupled.load` opens."""
+        check_is_fitted(self)
+        storage.write(path, type(self).__name__, self._state())
+
+    def _state(self) -> dict[str, Any]:
+        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        parts = {
+            name: [type(part).__name__, {f.name: getattr(part, f.name) for f in fields(part)}]
+            for name, part in fitted.items()
+            if is_dataclass(part)
+        }
+        options = self.get_params(deep=False)
+        if isinstance(options["random_state"], np.random.RandomState):
+            options["random_state"] = None
+        plain = {name: value for name, value in fitted.items() if name not in parts}
+        return {"options": options, "parts": parts, "fitted": plain}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        model = cls(**state["options"])
+        kinds = {kind.__name__: kind for kind in cls._parts}
+        parts = {name: kinds[kind](**part) for name, (kind, part) in state["parts"].items()}
+        model.__dict__.update(state["fitted"] | parts)
+        return model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "notes_")
+
+    def _begin_fit(self) -> None:
+        """After this nothing of an earlier fit is left."""
+        self._check_options()
+        for stale in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, stale)
+
+
+class CoupledEstimator(Options, Saved):
     features_: Vocabulary | Columns
     census_: Census
     target_basis_: np.ndarray
@@ -38,34 +79,11 @@ class CoupledEstimator(Options, BaseEstimator):
         """The rows as the model's features, before any projection."""
         return sparse.vstack(list(self._feature_batches(X)), format="csr")
 
-    def save(self, path: str | os.PathLike) -> None:
-        """Write a file without pickle, which `coupled.load` opens."""
-        check_is_fitted(self)
-        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        parts = {
-            name: [type(part).__name__, {f.name: getattr(part, f.name) for f in fields(part)}]
-            for name, part in fitted.items()
-            if is_dataclass(part)
-        }
-        options = self.get_params(deep=False)
-        if isinstance(self.random_state, np.random.RandomState):
-            options["random_state"] = None
+    def _state(self) -> dict[str, Any]:
+        state = super()._state()
         if self.feature_names is not None:
-            options["feature_names"] = self.census_.names
-        plain = {name: value for name, value in fitted.items() if name not in parts}
-        storage.write(
-            path, type(self).__name__, {"options": options, "parts": parts, "fitted": plain}
-        )
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        model = cls(**state["options"])
-        parts = {name: _PARTS[kind](**part) for name, (kind, part) in state["parts"].items()}
-        model.__dict__.update(state["fitted"] | parts)
-        return model
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "notes_")
+            state["options"]["feature_names"] = self.census_.names
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -73,10 +91,7 @@ class CoupledEstimator(Options, BaseEstimator):
         return tags
 
     def _checked(self, X: Any, y: Any = None, **arguments: Any) -> Domains:
-        """The start of a fit, after which nothing of an earlier one is left."""
-        self._check_options()
-        for stale in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
-            delattr(self, stale)
+        self._begin_fit()
         domains = Domains.of(X, y, **arguments)
         if not isinstance(domains.X, list):
             validate_data(self, X, skip_check_array=True)

@@ -39,15 +39,20 @@ class Options:
     random_state: Any = None
 
     def _check_options(self) -> None:
-        for name in ("n_components", "n_pivots", "max_features"):
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or int(value) < 1:
-                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        check_sizes(self, "max_features")
         if self.n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Give a number of workers, or -1 for every core.")
-        limits.refuse_above(limits.PIVOTS, self.n_pivots, "n_pivots", "The paper uses 1,000.")
         if isinstance(self.vectorizer, str) and self.vectorizer not in COUNTERS:
             raise InputError(f"vectorizer must be a vectoriser, or one of: {', '.join(COUNTERS)}.")
+
+
+def check_sizes(model: Any, *others: str) -> None:
+    """Figure 2's options, and `others` that count something."""
+    for name in ("n_components", "n_pivots", *others):
+        value = getattr(model, name)
+        if not isinstance(value, Integral) or int(value) < 1:
+            raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    limits.refuse_above(limits.PIVOTS, model.n_pivots, "n_pivots", "The paper uses 1,000.")
 
 
 @dataclass

@@ -116,7 +116,7 @@ def test_scikit_learn_conventions(models):
     [
         ({"method": "reweighted"}, {}, "no instance weighting"),
         ({"alpha": 0}, {}, "alpha is 0"),
-        ({"n_components": 2.5}, {}, "n_components is 2.5"),
+        ({"n_components": 2.5}, {}, "n_components must be .* not 2.5"),
         ({"n_pivots": 10**6}, {}, "over the limit"),
         ({"random_state": "x"}, {}, "random_state"),
         ({}, {"sentences": ["a b"]}, r"sentences\[0\] is of type str"),

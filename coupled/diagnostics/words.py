@@ -66,7 +66,8 @@ def target_features(
 def novel_weight_share(model: Any) -> float:
     """Section 5.4's ratio: the share of the target weights' squared norm on novel features."""
     sides(model)
-    energy = np.sum(np.atleast_2d(model.coef_).astype(float) ** 2, axis=0)
+    weights = getattr(model, "feature_weights_", model.coef_)
+    energy = np.sum(np.atleast_2d(weights).astype(float) ** 2, axis=0)
     in_target = energy[model.census_.target > 0].sum()
     return float(energy[model.census_.novel].sum() / in_target) if in_target else 0.0
 

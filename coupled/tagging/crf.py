@@ -38,10 +38,17 @@ class Chains:
     windows : (n_tokens, width), the types that each token sees, sentence after sentence.
     lengths : (n_sentences,)
     n_types : a table of scores has shape (n_types, width, n_tags).
+    offsets : (n_tokens, n_tags), each token's own scores, which are added to the table's.
     """
 
-    def __init__(self, windows: np.ndarray, lengths: np.ndarray, n_types: int) -> None:
-        n_tokens, self.width = windows.shape
+    def __init__(
+        self,
+        windows: np.ndarray,
+        lengths: np.ndarray,
+        n_types: int,
+        offsets: np.ndarray | None = None,
+    ) -> None:
+        (n_tokens, self.width), self.offsets = windows.shape, offsets
         rows = windows * self.width + np.arange(self.width)
         starts = np.cumsum(lengths) - lengths
         longest_first = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
@@ -64,15 +71,27 @@ class Chains:
 
     def emissions(self, table: np.ndarray) -> Iterator[tuple[_Batch, np.ndarray]]:
         rows = table.reshape(-1, table.shape[-1])
-        return ((batch, batch.gather @ rows) for batch in self.batches)
+        for batch in self.batches:
+            emission = batch.gather @ rows
+            if self.offsets is not None:
+                emission += self.offsets[self.order[batch.span]]
+            yield batch, emission
+
+    def unpacked(self, packed: np.ndarray) -> np.ndarray:
+        """Rows for the tokens, back in the order of the sentences."""
+        rows = np.empty_like(packed)
+        rows[self.order] = packed
+        return rows
+
+
+def marginals(chains: Chains, table: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+    """(n_tokens, n_tags): the probability of each tag, summed over all paths."""
+    return chains.unpacked(_packed_marginals(chains, table, transitions))
 
 
 def expected_tags(chains: Chains, table: np.ndarray, transitions: np.ndarray) -> np.ndarray:
     """Shaped like `table`: the sum of the tags' marginals over the tokens that read each row."""
-    packed = np.empty((len(chains.order), len(transitions)), table.dtype)
-    for batch, emission in chains.emissions(table):
-        _forward_backward(batch, emission, transitions, packed[batch.span])
-    return (chains.scatter @ packed).reshape(table.shape)
+    return (chains.scatter @ _packed_marginals(chains, table, transitions)).reshape(table.shape)
 
 
 def best_paths(chains: Chains, table: np.ndarray, transitions: np.ndarray) -> np.ndarray:
@@ -92,9 +111,7 @@ def best_paths(chains: Chains, table: np.ndarray, transitions: np.ndarray) -> np
         for step in reversed(batch.steps):
             best[step][: len(following)] += arriving[following]
             following = packed[batch.span][step] = best[step].argmax(axis=1)
-    tags = np.empty_like(packed)
-    tags[chains.order] = packed
-    return tags
+    return chains.unpacked(packed)
 
 
 def loss_and_gradients(
@@ -183,6 +200,13 @@ def _curvature(chains: Chains, blocks: Sequence[Matrix], n_tags: int) -> np.ndar
     use = [np.repeat((block * block).T @ reads, n_tags) for block in blocks]
     use.append(np.full(n_tags**2, len(chains.order) / n_tags))
     return (0.1 * np.concatenate(use) / n_tags) ** 0.75
+
+
+def _packed_marginals(chains: Chains, table: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+    packed = np.empty((len(chains.order), len(transitions)), table.dtype)
+    for batch, emission in chains.emissions(table):
+        _forward_backward(batch, emission, transitions, packed[batch.span])
+    return packed
 
 
 def _forward_backward(

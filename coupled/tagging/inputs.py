@@ -1,27 +1,33 @@
 """The tagger's arguments, checked: sentences as tuples of words, and their tags."""
 
 import os
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from itertools import chain
 from numbers import Integral
 from typing import Any
 
 from coupled.errors import InputError
+from coupled.tagging.splitting import Splitter
 from coupled.text.batches import unwrap
 
-Sentence = tuple[str, ...]
+Sentences = Sequence[Sequence[str]]
+Words = tuple[str, ...]
 
 
-def checked_sentences(rows: Any, name: str) -> list[Sentence]:
+def cut(rows: Any, name: str, splitter: Splitter) -> list[Any]:
+    """The rows, with each that is a string cut into words."""
+    rows = _rows(rows, name, "Pass a list of sentences, each a string or a list of words.")
+    return [splitter.split(row) if isinstance(row, str) else row for row in rows]
+
+
+def checked_sentences(rows: Any, name: str) -> list[Words]:
     mend = 'Pass a list of sentences, each a list of words: [["It", "works", "."]].'
     sentences = [_items(row, f"{name}[{i}]", mend) for i, row in enumerate(_rows(rows, name, mend))]
     _check_items(sentences, str, name, "A word must be a string that is not empty.")
     return sentences
 
 
-def tagged_only(
-    sentences: list[Sentence], tags: Any, name: str
-) -> tuple[list[Sentence], list[tuple]]:
+def tagged_only(sentences: list[Words], tags: Any, name: str) -> tuple[list[Words], list[tuple]]:
     """The sentences that have tags, and those tags. None or NaN stands for a sentence without."""
     mend = "Pass a list of tags for each sentence, or None for one that has none."
     rows = _rows(tags, name, mend)
@@ -45,7 +51,7 @@ def _rows(rows: Any, name: str, mend: str) -> tuple:
 
 
 def _items(row: Any, name: str, mend: str) -> tuple:
-    if type(row) in (list, tuple):
+    if isinstance(row, list | tuple):
         return tuple(row)
     unordered = isinstance(row, Mapping | Set) or hasattr(row, "columns")
     if unordered or isinstance(row, str | bytes | os.PathLike) or not hasattr(row, "__iter__"):

@@ -6,10 +6,9 @@ import numpy as np
 
 from coupled.errors import InputError
 from coupled.study.scores import Measure, ratio
+from coupled.tagging.inputs import Sentences
 
 _PROPER_AS_COMMON = {"NNP": "NN", "NNPS": "NNS", "PROPN": "NOUN"}
-
-Sentences = Sequence[Sequence[str]]
 
 
 def tagging_measures(

@@ -1,42 +1,48 @@
-"""Part-of-speech tagging: a CRF over a three-word window, on any method's representation."""
+"""Parts of speech and entities: a CRF over a three-word window, on any method's representation."""
 
+import copy
 import os
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator
+import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from coupled import limits, progress, storage
-from coupled._linalg import dense
+from coupled import progress
+from coupled._base import Saved, is_source
+from coupled._inputs import check_sizes
+from coupled.encoder import Pretrained
 from coupled.errors import InputError
-from coupled.methods import METHODS, Method, method_named
-from coupled.paper import Moments
-from coupled.tagging import crf
-from coupled.tagging.inputs import checked_sentences, tagged_only
-from coupled.tagging.training import MIDDLE, Head, Trainer
-from coupled.tagging.word_vectors import Block, context_vectors, projection, word_view
-from coupled.tagging.words import EDGE, Lexicon, Tokens, number_words
-from coupled.text.census import Census
+from coupled.methods import METHODS, method_named
+from coupled.tagging import crf, explaining, writing
+from coupled.tagging import word_vectors as route
+from coupled.tagging.encoding import token_vectors
+from coupled.tagging.entities import span_counts
+from coupled.tagging.inputs import Sentences, Words, checked_sentences, cut, tagged_only
+from coupled.tagging.problem import Problem
+from coupled.tagging.splitting import Splitter
+from coupled.tagging.tags import TagSet
+from coupled.tagging.training import FOR_ENTITIES, FOR_TAGS, MIDDLE, Head, Scores, Settings, Trainer
+from coupled.tagging.word_vectors import Block
+from coupled.tagging.words import Lexicon, Tokens, number_words
 
-Sentences = Sequence[Sequence[str]]
-
-_RAW, _TARGET, _SOURCE = "labelled rows", "projection", "source projection"
-_CONTEXT, _SELF_TRAINING = "context vectors", "self-training"
 _LITTLE_TEXT = 50_000
-_SAVED = ("classes_", "notes_", "is_word_", "seen_words_")
+_ENCODED_WORDS = 100_000
+_DERIVED = ("coef_", "weight_routes_", "target_basis_")
 
 
-class CoupledTagger(BaseEstimator):
+@dataclass(repr=False, eq=False)
+class CoupledTagger(Saved):
     """A first-order CRF that learns from tagged source sentences and raw target ones.
 
     It minimises the negative log-likelihood of the tags plus alpha ‖weights‖². A word's features
     and those of its two neighbours are the views of Figure 2 (Blitzer, Foster and Kakade, 2011).
+    Tags like B-PER, I-PER and O are entities, which are decoded whole.
 
     Parameters
     ----------
@@ -47,40 +53,35 @@ class CoupledTagger(BaseEstimator):
     max_iter : the most steps of L-BFGS.
     word_shape : whether to add the pattern of capitals, digits and marks to the paper's features.
     random_state : for "refined", which hides the spelling of random tokens. No other is random.
+    encoder : a pretrained model's name or folder, whose vector for each word adds to its scores.
 
     Attributes
     ----------
-    classes_ : (n_tags,)
+    method_ : the method that was in fact fitted.
+    classes_ : (n_tags,); for entities, in IOB2.
+    scheme_ : "IOB1", "IOB2", "BIOES" or "BILOU" for entities, as the source has them; else None.
+    splitter_ : cuts raw text as the source is cut.
     notes_ : sentences for the user about this fit.
     census_ : the D features of a word, with the distinct sentences that hold each.
     is_word_ : (D,), True for whole words. Other features are named like "<-ing>" and "<pre->".
     seen_words_ : the words of the tagged sentences.
     target_basis_ : (D, h), orthonormal; Π_t = UUᵀ.
-    coef_ : (n_tags, D), the middle word's target weights. A word's vectors are rescaled, so are
-        not sums over its features: all that they add is put on the whole-word feature.
+    coef_ : (n_tags, D), which summed over a target word's features gives its `word_scores`.
     weight_routes_ : `coef_` split by where it came from, or None if there is one route.
     moments_ : of the middle word's coupled design, token by token; None if h is 0.
     """
 
-    __metadata_request__fit = {"X_target": True, "y_target": True, "X_source": True}
+    method: str = "refined"
+    n_components: int = 200
+    n_pivots: int = 1000
+    alpha: float = 1.0
+    max_iter: int = 100
+    word_shape: bool = True
+    random_state: Any = None
+    encoder: Any = None
 
-    def __init__(
-        self,
-        method: str = "refined",
-        n_components: int = 200,
-        n_pivots: int = 1000,
-        alpha: float = 1.0,
-        max_iter: int = 100,
-        word_shape: bool = True,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.method = method
-        self.n_components = n_components
-        self.n_pivots = n_pivots
-        self.alpha = alpha
-        self.max_iter = max_iter
-        self.word_shape = word_shape
-        self.random_state = random_state
+    _parts = (*Saved._parts, Pretrained, Splitter)
+    __metadata_request__fit = {"X_target": True, "y_target": True, "X_source": True}
 
     def fit(
         self,
@@ -94,225 +95,276 @@ class CoupledTagger(BaseEstimator):
         """Learn from sentences, each a list of words, and their lists of tags.
 
         `y_target` runs along `X_target`, None where a sentence has no tags. `X_source` is further
-        raw source text.
+        raw source text. In those two a sentence may be a string, which is cut as `sentences` are.
         """
-        method = self._checked_method()
-        source_text = checked_sentences(sentences, "sentences")
-        target_text = checked_sentences(X_target, "X_target")
-        tagged_source, source_tags = tagged_only(source_text, tags, "tags")
-        tagged_target, target_tags = tagged_only(target_text, y_target, "y_target")
-        source_text += checked_sentences(X_source, "X_source")
-        classes, codes = _number_tags(source_tags + target_tags)
+        # 1. Check the arguments.
+        self._begin_fit()
+        source = checked_sentences(sentences, "sentences")
+        self.splitter_ = Splitter.of(source)
+        target = checked_sentences(cut(X_target, "X_target", self.splitter_), "X_target")
+        tagged = tagged_only(source, tags, "tags"), tagged_only(target, y_target, "y_target")
+        source += checked_sentences(cut(X_source, "X_source", self.splitter_), "X_source")
+        tag_set = TagSet.of(tagged[0][1], tagged[1][1])
+        self.classes_, self.scheme_ = tag_set.names, tag_set.scheme
+        self.encoder_ = None if self.encoder is None else Pretrained.named(self.encoder)
 
-        self.__dict__.pop("coef_", None)  # a refit that fails must not pass for a fitted model
-        self.classes_, self.notes_ = classes, []
+        # 2. Settle the method, and featurise.
+        self.method_, notes = self._feasible(target)
         progress.announce("Listing the words and their features")
-        numbers = number_words(source_text, target_text)
-        self._lexicon = lexicon = Lexicon.of(numbers, self.word_shape)
-        words = lexicon.transform(numbers)
-        source, target = (
-            Tokens.of(list(dict.fromkeys(filter(None, text))), numbers)
-            for text in (source_text, target_text)
-        )
-        known_source, known_target = (Tokens.of(t, numbers) for t in (tagged_source, tagged_target))
-        known = known_source + known_target
-        names = np.array(lexicon.names, object)
-        self.census_ = Census(names, source.sentence_counts(words), target.sentence_counts(words))
-        self.is_word_ = np.arange(len(names)) < lexicon.n_words
-        self.seen_words_ = np.array(list(numbers), object)[known.counts() > 0]
+        with_casing = self.method_ == "refined" and bool(self.scheme_) and self.word_shape
+        problem = Problem.of((source, target), tagged, tag_set, self.word_shape, with_casing)
 
-        method = self._method_for(method, len(target.types))
-        self._blocks = self._projections(method, words, source, target)
-        self.moments_ = self._moments(words, known_source, known_target, target)
-        if method.projections is None or method is METHODS["refined"]:
-            counts = known.counts()
-            counts[EDGE] = 1
-            allowed = ~self.census_.source_only if method is METHODS["shared_only"] else True
-            self._blocks[_RAW] = Block(np.flatnonzero((words.T @ counts > 0) & allowed))
-        if method is METHODS["refined"]:
-            progress.announce("Learning context vectors from both domains")
-            self._blocks[_CONTEXT] = context_vectors(source + target, words, lexicon)
+        # 3. Project: Figure 2.
+        self._blocks = self._represent(problem)
 
-        progress.announce(f"Training the CRF on {len(codes):,} tagged words")
-        trainer = Trainer(self._blocks, words, len(classes), self.alpha, self.max_iter)
-        alone = (
-            (_CONTEXT, check_random_state(self.random_state))
-            if method is METHODS["refined"]
-            else None
-        )
-        head = trainer.fit(known, codes, alone=alone)
-        self._heads = {"source": head, "target": head.without(_SOURCE)}
-        if method is METHODS["refined"]:
-            self._refine(trainer, target, known_target, codes[len(known_source.types) :])
+        # 4. Solve: a CRF on the words and, with an encoder, another on its vectors.
+        alpha = self.alpha * (self._settings.penalty if self.method_ == "refined" else 1)
+        trainer = Trainer(self._blocks, problem.words, tag_set, alpha, self.max_iter)
+        self._heads, self._encoder_heads = self._word_heads(trainer, problem), {}
+        if self.encoder_:
+            known = tagged[0][0] + tagged[1][0]
+            trainer.alpha = self.alpha
+            self._encoder_heads = self._vector_heads(trainer, problem, self.encoder_, known)
+
+        # 5. Store.
         if not trainer.converged:
-            self.notes_.append(f"Training was still improving at max_iter={self.max_iter}.")
-        self._explain()
+            notes.append(f"Training was still improving at max_iter={self.max_iter}.")
+        self._store(problem)
+        self.notes_ = notes
         return self
 
     def predict(self, sentences: Sentences, domain: str = "target") -> list[list[str]]:
         """The most likely tags of each sentence, as one from `domain`: "target" or "source"."""
-        check_is_fitted(self, "coef_")
-        if domain not in ("target", "source"):
-            raise InputError(f"There is no domain {domain!r}. Choose target or source.")
-        text = checked_sentences(sentences, "sentences")
-        numbers = number_words(text)
-        tokens, head = Tokens.of(text, numbers), self._heads[domain]
-        chains = crf.Chains(tokens.windows(), tokens.lengths, len(numbers))
-        table = head.table(self._blocks, self._lexicon.transform(numbers))
-        tags = self.classes_[crf.best_paths(chains, table, head.transitions)].tolist()
-        return [tags[start:end] for start, end in pairwise([0, *np.cumsum(tokens.lengths)])]
+        tokens, views = self._views(sentences, domain)
+        return self._best(tokens, views["both"])
+
+    def predict_proba(self, sentences: Sentences, domain: str = "target") -> list[np.ndarray]:
+        """For each sentence, (n_words, n_tags): each word's probability of each of `classes_`."""
+        tokens, views = self._views(sentences, domain)
+        return tokens.split(crf.marginals(*views["both"].on(tokens, self._tags)))
+
+    def predict_views(self, sentences: Sentences) -> dict[str, list[list[str]]]:
+        """The tags by the "words" alone, by the "encoder" alone, and by "both"."""
+        tokens, views = self._views(sentences, "target")
+        if not self.encoder_:
+            raise InputError("This tagger has one view, its words. Fit it with an `encoder`.")
+        return {name: self._best(tokens, scores) for name, scores in views.items()}
+
+    def tag(self, texts: Sentences) -> pd.DataFrame:
+        """A row a word: its sentence's position, start, end, word, tag and probability.
+
+        A sentence is a string or a list of words. Offsets count characters, from 0.
+        """
+        check_is_fitted(self)
+        sentences = cut(texts, "texts", self.splitter_)
+        tokens, views = self._views(sentences, "target")
+        arguments = views["both"].on(tokens, self._tags)
+        codes = crf.best_paths(*arguments)
+        chances = crf.marginals(*arguments)[np.arange(len(codes)), codes]
+        tags = self._tags.written(tokens.split(self.classes_[codes].tolist()))
+        return writing.word_table(sentences, tags, chances)
+
+    def entities(self, texts: Sentences) -> pd.DataFrame:
+        """As `tag`, but a row an entity. Its probability is the least of its words'."""
+        check_is_fitted(self)
+        if not self.scheme_:
+            raise InputError("This tagger's tags are not entities, like B-PER and O. Use `tag`.")
+        sentences = cut(texts, "texts", self.splitter_)
+        return writing.entity_table(sentences, self.tag(sentences))
 
     def score(self, sentences: Sentences, tags: Sequence[Sequence[str] | None]) -> float:
-        """The share of words tagged rightly, in the target sentences that have tags."""
+        """On the target sentences that have tags: the share of words right, or entities' F1."""
         text, truth = tagged_only(checked_sentences(sentences, "sentences"), tags, "tags")
         if not text:
             raise InputError("No sentence has tags to score against. Pass some that do.")
-        pairs = zip(chain(*self.predict(text)), chain(*truth), strict=True)
-        return float(np.mean([guess == tag for guess, tag in pairs]))
+        guesses = self.predict(text)
+        if self.scheme_:
+            true, given, right = span_counts(truth, guesses)[["true", "given", "right"]].sum()
+            return float(2 * right / (true + given or 1))
+        return float(np.mean([a == b for a, b in zip(chain(*guesses), chain(*truth), strict=True)]))
 
     def word_scores(self, words: Sequence[str]) -> np.ndarray:
         """(len(words), n_tags): each target word's score for each tag, before any context."""
-        check_is_fitted(self, "coef_")
+        check_is_fitted(self)
         features = self._lexicon.transform(*checked_sentences([words], "words"))
         return self._heads["target"].table(self._blocks, features)[:, MIDDLE]
 
-    def save(self, path: str | os.PathLike) -> None:
-        """Write a file without pickle, which `coupled.load` opens."""
-        check_is_fitted(self, "coef_")
-        seed = self.random_state if isinstance(self.random_state, Integral) else None
-        state = {
-            "params": self.get_params() | {"random_state": seed},
-            "fitted": {name: getattr(self, name) for name in _SAVED},
-            "word_shape": self._lexicon.word_shape,
-            "census": vars(self.census_),
-            "moments": self.moments_ and vars(self.moments_),
-            "blocks": {name: vars(block) for name, block in self._blocks.items()},
-            "heads": {domain: vars(head) for domain, head in self._heads.items()},
-        }
-        storage.write(path, "CoupledTagger", state)
+    def without_encoder(self) -> Self:
+        """The tagger of words alone, which needs no torch."""
+        check_is_fitted(self)
+        light = copy.copy(self)
+        light.encoder, light.encoder_, light._encoder_heads = None, None, {}
+        return light
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        """The model whose `save` wrote `state`."""
-        model = cls(**state["params"])
-        model.__dict__.update({name: state["fitted"][name] for name in _SAVED})
-        model.census_ = Census(**state["census"])
-        model.moments_ = state["moments"] and Moments(**state["moments"])
-        n_words = int(model.is_word_.sum())
-        model._lexicon = Lexicon(model.census_.names.tolist(), n_words, state["word_shape"])
-        model._blocks = {name: Block(**block) for name, block in state["blocks"].items()}
-        model._heads = {domain: Head(**head) for domain, head in state["heads"].items()}
-        model._explain()
-        return model
+    @property
+    def encoder_share_(self) -> float:
+        return self._settings.encoder_share if self.encoder_ else 0.0
 
-    def _checked_method(self) -> Method:
-        method = method_named(self.method)
+    @property
+    def feature_weights_(self) -> np.ndarray:
+        """(n_tags, D): as `coef_`, but with a projection's weights on all the features it reads."""
+        return explaining.feature_weights(self._blocks, self._heads["target"], len(self.is_word_))
+
+    def _check_options(self) -> None:
+        check_sizes(self, "max_iter")
+        method_named(self.method)
         if self.method == "reweighted":
             others = ", ".join(name for name in METHODS if name != "reweighted")
             raise InputError(f"The tagger has no instance weighting. Choose from: {others}.")
-        for name in ("n_components", "n_pivots", "max_iter"):
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or value < 1:
-                raise InputError(f"{name} is {value!r}. Give a whole number of at least 1.")
-        limits.refuse_above(limits.PIVOTS, self.n_pivots, "n_pivots", "The paper uses 1,000.")
         if not isinstance(self.alpha, Real) or not 0 < float(self.alpha) < np.inf:
             raise InputError(f"alpha is {self.alpha!r}. The tagger needs a number above 0, like 1.")
         if not isinstance(self.random_state, Integral | np.random.RandomState | None):
             raise InputError(f"random_state is {self.random_state!r}. Give a whole number or None.")
-        return method
+        if not isinstance(self.encoder, str | os.PathLike | None):
+            raise InputError("A tagger's encoder must be a pretrained model's name, or a folder.")
 
-    def _method_for(self, method: Method, n_target_words: int) -> Method:
-        """The method that this much target text allows, with a note where it falls short."""
-        if n_target_words == 0:
-            self.notes_.append("There is no target text, so the tagger is source-only.")
-            return METHODS["naive"]
-        if self.method not in ("naive", "refined") and n_target_words < _LITTLE_TEXT:
-            self.notes_.append(
-                f"The target has only {n_target_words:,} words of distinct sentences, and this "
-                'method leans on them for every feature. Add raw text, or use "refined".'
+    def _feasible(self, target: list[Words]) -> tuple[str, list[str]]:
+        """The method that this much target text allows, and a note where it falls short."""
+        n_words = sum(map(len, set(target)))
+        if n_words == 0:
+            return "naive", ["There is no target text, so the tagger is source-only."]
+        if self.method in ("naive", "refined") or n_words >= _LITTLE_TEXT:
+            return self.method, []
+        return self.method, [
+            f"The target has only {n_words:,} words of distinct sentences, and this method leans "
+            'on them for every feature. Add raw text, or use "refined".'
+        ]
+
+    def _represent(self, problem: Problem) -> dict[str, Block]:
+        """The blocks of the design: the method's projections, and what it has beside them."""
+        which, words, census = METHODS[self.method_].projections, problem.words, problem.census
+        texts = problem.source, problem.target
+        blocks = route.projections(which, words, census, *texts, self.n_pivots, self.n_components)
+        if which is None or self.method_ == "refined":
+            allowed = ~census.source_only if self.method_ == "shared_only" else True
+            blocks[route.RAW] = problem.taught_features(allowed)
+        if self.method_ == "refined":
+            progress.announce("Learning context vectors from both domains")
+            blocks[route.CONTEXT] = route.context_vectors(
+                problem.source + problem.target,
+                words,
+                problem.lexicon,
+                self._settings.context_length,
             )
-        return method
-
-    def _projections(
-        self, method: Method, words: sparse.csr_array, source: Tokens, target: Tokens
-    ) -> dict[str, Block]:
-        """The two blocks of Equation 1, as far as the method has them."""
-        if not method.projections:
-            return {}
-        progress.announce("Learning the projections")
-        census, sizes = self.census_, (self.n_pivots, self.n_components)
-        cells = len(census.names) * min(sizes)
-        what, mend = "The number of features times n_components", "Lower n_components."
-        limits.refuse_above(limits.CROSS_PRODUCT_CELLS, cells, what, mend)
-        if method.projections == "pooled":
-            view = word_view(source + target, words, census.shared, *sizes)
-        else:
-            view = word_view(target, words, census.target > 0, *sizes)
-        blocks = {_TARGET: projection(*view, census.target > 0)}
-        if method.projections != "target":
-            if method.projections != "pooled":
-                view = word_view(source, words, census.source > 0, *sizes)
-            blocks[_SOURCE] = projection(*view, census.source_only)
         return blocks
 
-    def _moments(
-        self, words: sparse.csr_array, source: Tokens, known_target: Tokens, target: Tokens
-    ) -> Moments | None:
-        if not self._blocks:
-            return None
-        columns = [dense(block.design(words)) for block in self._blocks.values()]
-        design = np.hstack([*columns, np.ones((words.shape[0], 1), np.float32)])
-
-        def total(tokens: Tokens) -> np.ndarray:
-            counts = tokens.counts()
-            rows = design[counts > 0] * np.sqrt(counts[counts > 0])[:, None]
-            return rows.T @ rows
-
-        mean = total(target) / len(target.types)
-        return Moments(total(source), total(known_target), mean, float("nan"))
-
-    def _refine(self, trainer: Trainer, target: Tokens, known: Tokens, codes: np.ndarray) -> None:
-        """Move the target's head towards its own tagged sentences, then its raw ones."""
-        head = self._heads["target"]
-        if len(codes):
+    def _word_heads(self, trainer: Trainer, problem: Problem) -> dict[str, Head]:
+        progress.announce(f"Training the CRF on {len(problem.codes):,} tagged words")
+        if self.method_ != "refined":
+            head = trainer.fit(problem.tagged, problem.codes)
+            return {"source": head, "target": head.without(route.SOURCE)}
+        draws = check_random_state(self.random_state).rand(len(problem.codes))
+        pooled = head = trainer.fit(
+            problem.tagged, problem.codes, hidden=draws < self._settings.hidden_share
+        )
+        if len(codes := problem.codes[problem.in_target]):
             # Corpora differ in their conventions, and a pooled fit sides with the larger.
             progress.announce(f"Tuning the CRF on {len(codes):,} tagged target words")
-            head = self._heads["target"] = trainer.fit(known, codes, prior=head)
-        progress.announce(f"Self-training on {len(target.types):,} target words")
-        block, weights = trainer.self_train(head, target, self._lexicon.n_words)
-        self._blocks[_SELF_TRAINING], head.weights[_SELF_TRAINING] = block, weights
+            head = trainer.fit(problem.tagged_target, codes, prior=pooled)
+        progress.announce(f"Self-training on {len(problem.target.types):,} target words")
+        self._blocks[route.SELF_TRAINING] = problem.target_words()
+        return {
+            "source": pooled,
+            "target": trainer.self_trained(head, problem.target, self._settings),
+        }
+
+    def _vector_heads(
+        self, trainer: Trainer, problem: Problem, encoder: Pretrained, known: list[Words]
+    ) -> dict[str, Head]:
+        """As `_word_heads`. In one CRF, spelling would leave the vectors little to learn."""
+        vectors, length = np.vstack([*token_vectors(encoder, known)]), self._settings.encoder_length
+        progress.announce(f"Training the CRF on {len(vectors):,} of the encoder's vectors")
+        pooled = head = trainer.fit_vectors(vectors, problem.tagged.lengths, problem.codes, length)
+        if self.method_ != "refined":
+            return {"source": pooled, "target": pooled}
+        if len(codes := problem.codes[problem.in_target]):
+            lengths = problem.tagged_target.lengths
+            head = trainer.fit_vectors(vectors[problem.in_target], lengths, codes, length, pooled)
+        sample = problem.target_text[:: -(-len(problem.target.types) // _ENCODED_WORDS)]
+        raw, offsets = Tokens.of(sample, problem.numbers), _offsets(head, encoder, sample)
+        return {
+            "source": pooled,
+            "target": trainer.self_trained(head, raw, self._settings, offsets),
+        }
+
+    def _store(self, problem: Problem) -> None:
+        self._lexicon, self.census_ = problem.lexicon, problem.census
+        self.is_word_ = np.arange(len(self.census_.names)) < problem.lexicon.n_words
+        self.seen_words_ = np.array(list(problem.numbers), object)[problem.tagged.counts() > 0]
+        known = problem.tagged_source, problem.tagged_target
+        self.moments_ = route.moments(self._blocks, problem.words, *known, problem.target)
+        self._explain()
 
     def _explain(self) -> None:
         """Set the attributes that follow from the blocks and heads, and so are not saved."""
-        names, n_words = self._lexicon.names, self._lexicon.n_words
-        self.target_basis_ = np.zeros((len(names), 0), np.float32)
-        routes, words = {}, None
-        for name, weights in self._heads["target"].weights.items():
-            block, middle = self._blocks[name], weights[:, MIDDLE]
-            routes[name] = np.zeros((len(self.classes_), len(names)), np.float32)
-            if block.vectors is None:
-                routes[name][:, block.features] = middle.T
-                continue
-            words = self._lexicon.transform(names[:n_words]) if words is None else words
-            routes[name][:, :n_words] = (block.design(words) @ middle).T
-            if name == _TARGET:
-                routes[name][:, self.census_.source_only] = 0  # Π_t is null on these
-                self.target_basis_ = np.zeros((len(names), len(middle)), np.float32)
-                self.target_basis_[block.features] = block.vectors
-                self.target_basis_ /= np.linalg.norm(block.vectors, axis=0)
+        routes = explaining.routes(self._blocks, self._heads["target"], self._lexicon, self.census_)
+        self.target_basis_ = explaining.target_basis(self._blocks, len(self.is_word_))
         self.weight_routes_ = routes if len(routes) > 1 else None
         self.coef_ = np.sum(list(routes.values()), axis=0)
 
+    def _views(self, sentences: Sentences, domain: str) -> tuple[Tokens, dict[str, Scores]]:
+        check_is_fitted(self)
+        is_source(domain)
+        text = checked_sentences(sentences, "sentences")
+        numbers = number_words(text)
+        tokens, words = Tokens.of(text, numbers), self._lexicon.transform(numbers)
+        by_words = self._heads[domain].scores(self._blocks, words)
+        if not self.encoder_:
+            return tokens, {"both": by_words}
+        head = self._encoder_heads[domain]
+        by_encoder = head.scores(self._blocks, words, _offsets(head, self.encoder_, text))
+        both = by_words.blend(by_encoder, self.encoder_share_)
+        return tokens, {"words": by_words, "encoder": by_encoder, "both": both}
 
-def _number_tags(tags: list[tuple]) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted tag set, and each token's place in it."""
-    distinct = set(chain.from_iterable(tags))
-    if not distinct:
-        raise InputError("No sentence has tags. Pass at least one tagged sentence.")
-    mend = "Check that these are tags and not words, or use coarser ones such as UPOS."
-    limits.refuse_above(limits.CLASSES, len(distinct), "The number of different tags", mend)
-    if len({isinstance(tag, str) for tag in distinct}) > 1:
-        raise InputError("The tags mix strings and numbers. Use one kind.")
-    numbers = {tag: i for i, tag in enumerate(sorted(distinct))}
-    codes = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tags)), np.intp)
-    return np.array(list(numbers), object), codes
+    def _best(self, tokens: Tokens, scores: Scores) -> list[list[str]]:
+        codes = crf.best_paths(*scores.on(tokens, self._tags))
+        return self._tags.written(tokens.split(self.classes_[codes].tolist()))
+
+    @property
+    def _tags(self) -> TagSet:
+        return TagSet(self.classes_, self.scheme_)
+
+    @property
+    def _settings(self) -> Settings:
+        return FOR_ENTITIES if self.scheme_ else FOR_TAGS
+
+    def _state(self) -> dict[str, Any]:
+        state = super()._state()
+        state["fitted"] = {k: v for k, v in state["fitted"].items() if k not in _DERIVED}
+        state["options"]["encoder"] = self.encoder_ and self.encoder_.name
+        state |= {"word_shape": self._lexicon.word_shape, "casing": self._lexicon.casing}
+        parts: dict[str, dict] = {"blocks": self._blocks, "heads": self._heads}
+        parts["encoder"] = self._encoder_heads
+        return state | {k: {name: vars(x) for name, x in of.items()} for k, of in parts.items()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        state = _from_format_1(state) if "params" in state else state
+        model = super().from_state(state)
+        names, n_words = model.census_.names.tolist(), int(model.is_word_.sum())
+        model._lexicon = Lexicon(names, n_words, state["word_shape"], state["casing"])
+        model._blocks = {name: Block(**block) for name, block in state["blocks"].items()}
+        model._heads, model._encoder_heads = (
+            {domain: Head(**head) for domain, head in state[part].items()}
+            for part in ("heads", "encoder")
+        )
+        model._explain()
+        return model
+
+
+def _offsets(head: Head, encoder: Pretrained, sentences: list[Words]) -> np.ndarray:
+    parts = map(head.token_scores, token_vectors(encoder, sentences))
+    return np.vstack([np.zeros((0, len(head.transitions)), np.float32), *parts])
+
+
+def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    """Such a tagger knows no entities, and cuts raw text only at spaces and punctuation."""
+    method = state["params"]["method"] if state["census"]["target"].any() else "naive"
+    fitted = state["fitted"] | {"method_": method, "scheme_": None, "encoder_": None}
+    parts = {"census_": ["Census", state["census"]], "splitter_": ["Splitter", {}]}
+    if state["moments"]:
+        parts["moments_"] = ["Moments", state["moments"]]
+    else:
+        fitted["moments_"] = None
+    new = {"options": state["params"], "fitted": fitted, "parts": parts}
+    return state | new | {"casing": None, "encoder": {}}

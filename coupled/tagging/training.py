@@ -6,17 +6,43 @@ import numpy as np
 from scipy import sparse
 
 from coupled import limits
+from coupled._linalg import Matrix
 from coupled.tagging import crf
-from coupled.tagging.word_vectors import Block
+from coupled.tagging.entities import OUTSIDE
+from coupled.tagging.tags import TagSet
+from coupled.tagging.word_vectors import CONTEXT, SELF_TRAINING, Block
 from coupled.tagging.words import EDGE, Tokens
 
-MIDDLE = 1
+LEFT, MIDDLE = 0, 1
 
 _WIDTH = 3
 _MOST_WEIGHTS = 100_000_000  # L-BFGS keeps about 16 copies, at 4 bytes a weight
-_HIDDEN_SHARE = 0.1
-_SELF_TRAINING_ROUNDS = 2
 _PSEUDO_COUNT = 0.1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What suits one kind of tag. All but `encoder_*` are for "refined" alone."""
+
+    penalty: float
+    """Times alpha."""
+    context_length: float
+    """There is one penalty, so a block's length sets how freely it is fitted."""
+    hidden_share: float
+    """Of the tokens, in training, that show their context vectors and no spelling."""
+    rounds: int
+    """Of self-training."""
+    outside_cost: float
+    """Taken from the score of O after self-training, which sides with the commonest tag."""
+    encoder_length: float
+    encoder_share: float
+    """Of the scores, where there is an encoder."""
+
+
+# Chosen on CRAFT articles outside the test set, and on three of the six pairs of entity corpora.
+# Entities are few, so want more penalty; and a name whose spelling is hidden cannot be found.
+FOR_TAGS = Settings(1, 4.5, 0.1, 2, 0, encoder_length=9, encoder_share=0.5)
+FOR_ENTITIES = Settings(3, 3.0, 0.0, 3, 1, encoder_length=4.5, encoder_share=0.8)
 
 
 @dataclass
@@ -26,6 +52,8 @@ class Head:
     weights: dict[str, np.ndarray]
     """For each block that the head reads, (n_columns, 3, n_tags)."""
     transitions: np.ndarray
+    on_vectors: np.ndarray | None = None
+    """(d + 1, n_tags), if it reads an encoder's vectors. The last row is an intercept."""
 
     def table(self, blocks: dict[str, Block], words: sparse.csr_array) -> np.ndarray:
         """(n_words, 3, n_tags): what each word adds as the left, middle and right of a window."""
@@ -35,15 +63,47 @@ class Head:
             table += blocks[name].design(words) @ weights.reshape(-1, _WIDTH * n_tags)
         return table.reshape(-1, _WIDTH, n_tags)
 
+    def scores(
+        self, blocks: dict[str, Block], words: sparse.csr_array, offsets: np.ndarray | None = None
+    ) -> "Scores":
+        return Scores(self.table(blocks, words), self.transitions, offsets)
+
+    def token_scores(self, vectors: np.ndarray) -> np.ndarray:
+        assert self.on_vectors is not None
+        return vectors.astype(np.float32) @ self.on_vectors[:-1] + self.on_vectors[-1]
+
     def without(self, name: str) -> "Head":
         return replace(self, weights={n: w for n, w in self.weights.items() if n != name})
+
+
+@dataclass
+class Scores:
+    """All that scores the paths through some sentences. Type 0 of the table is EDGE."""
+
+    table: np.ndarray
+    transitions: np.ndarray
+    offsets: np.ndarray | None = None
+
+    def blend(self, other: "Scores", share: float) -> "Scores":
+        """`share` of the `other`, which has offsets, and the rest of these, which have none."""
+        assert other.offsets is not None
+        table = (1 - share) * self.table + share * other.table
+        transitions = (1 - share) * self.transitions + share * other.transitions
+        return Scores(table, transitions, share * other.offsets)
+
+    def on(self, tokens: Tokens, tags: TagSet) -> tuple[crf.Chains, np.ndarray, np.ndarray]:
+        """The arguments of `crf`'s decoders, with every illegal path ruled out."""
+        table = self.table.copy()
+        table[EDGE, LEFT] += tags.start_costs
+        chains = crf.Chains(tokens.windows(), tokens.lengths, tokens.n_types, self.offsets)
+        return chains, table, self.transitions + tags.move_costs
 
 
 @dataclass
 class Trainer:
     blocks: dict[str, Block]
     words: sparse.csr_array
-    n_tags: int
+    tags: TagSet
     alpha: float
     max_iter: int
     converged: bool = True
@@ -52,19 +112,18 @@ class Trainer:
     def fit(
         self,
         tokens: Tokens,
-        tags: np.ndarray,
+        codes: np.ndarray,
         *,
-        alone: tuple[str, np.random.RandomState] | None = None,
+        hidden: np.ndarray | None = None,
         prior: Head | None = None,
     ) -> Head:
         """Train on tagged tokens, with the penalty centred on `prior` if there is one.
 
-        `alone` names a block that some random tokens show with all others hidden. Spelling explains
-        the source so well that the CRF would otherwise learn little from that block.
+        The tokens in the mask `hidden` show only their context vectors. Spelling explains the
+        source so well that the CRF would otherwise learn little from those.
         """
         windows = tokens.windows()
-        if alone:
-            hidden = alone[1].rand(len(windows)) < _HIDDEN_SHARE
+        if hidden is not None:
             around = np.stack([np.roll(hidden, shift) for shift in (1, 0, -1)], axis=1)
             windows[around & (windows != EDGE)] += tokens.n_types
         is_used = np.bincount(windows.ravel()) > 0
@@ -74,38 +133,73 @@ class Trainer:
         words = self.words[used]
         shown = sparse.diags_array((copy == 0).astype(np.float32), format="csr") @ words
         designs = [
-            block.design(words if alone and name == alone[0] else shown)
-            for name, block in self.blocks.items()
+            block.design(words if name == CONTEXT else shown) for name, block in self.blocks.items()
         ]
-        n_weights = sum(design.shape[1] for design in designs) * _WIDTH * self.n_tags
+        n_weights = sum(design.shape[1] for design in designs) * _WIDTH * len(self.tags.names)
         mend = 'Use coarser tags, fewer tagged sentences or method="coupled".'
         limits.refuse_above(_MOST_WEIGHTS, n_weights, "The number of the CRF's weights", mend)
         centre = (prior.table(self.blocks, words), prior.transitions) if prior else None
-        weights, transitions, converged = crf.train(
-            chains, tags, designs, self.n_tags, self.alpha, self.max_iter, prior=centre
-        )
-        self.converged &= converged
+        weights, transitions = self._train(chains, codes, designs, centre)
         head = Head(dict(zip(self.blocks, weights, strict=True)), transitions)
         if prior:
-            head.transitions += prior.transitions
             for name in head.weights:
                 head.weights[name] += prior.weights[name]
         return head
 
-    def self_train(self, head: Head, raw: Tokens, n_words: int) -> tuple[Block, np.ndarray]:
-        """A block of whole words, weighted by the log of how often raw text gives each each tag.
+    def fit_vectors(
+        self,
+        vectors: np.ndarray,
+        lengths: np.ndarray,
+        codes: np.ndarray,
+        length: float,
+        prior: Head | None = None,
+    ) -> Head:
+        """Train on one vector a token, centred and scaled so that its mean length is `length`."""
+        design = np.ones((len(vectors), vectors.shape[1] + 1), np.float32)
+        centred, mean = design[:, :-1], vectors.mean(axis=0, dtype=np.float32)
+        np.subtract(vectors, mean, out=centred)
+        scale = length / (np.sqrt(np.einsum("ij,ij->i", centred, centred).mean()) or 1)
+        centred *= scale
+        chains = crf.Chains(np.arange(len(design))[:, None], lengths, len(design))
+        centre = (prior.token_scores(vectors), prior.transitions) if prior else None
+        (weights,), transitions = self._train(chains, codes, [design], centre)
+        slopes = scale * weights[:-1, 0]
+        on_vectors = np.vstack([slopes, weights[-1] - mean @ slopes]).astype(np.float32)
+        if prior and prior.on_vectors is not None:
+            on_vectors += prior.on_vectors
+        return Head({}, transitions, on_vectors)
 
-        A word mostly keeps one tag within a domain, so its plain uses settle its doubtful ones.
+    def self_trained(
+        self, head: Head, raw: Tokens, settings: Settings, offsets: np.ndarray | None = None
+    ) -> Head:
+        """With weights on whole words: the log of how often raw text gives each each tag.
+
+        A word mostly keeps one tag within a domain, and a name one type, so its plain uses settle
+        its doubtful ones.
         """
-        chains = crf.Chains(raw.windows(), raw.lengths, raw.n_types)
-        table = head.table(self.blocks, self.words)
-        own = table[:, MIDDLE].copy()
-        block = Block(np.flatnonzero((self.words.T @ raw.counts())[:n_words]))
-        design = block.design(self.words)
-        weights = np.zeros((design.shape[1], _WIDTH, self.n_tags), np.float32)
-        for _ in range(_SELF_TRAINING_ROUNDS):
-            counts = design.T @ crf.expected_tags(chains, table, head.transitions)[:, MIDDLE]
-            logs = np.log(counts + _PSEUDO_COUNT)
+        chains, table, transitions = head.scores(self.blocks, self.words, offsets).on(
+            raw, self.tags
+        )
+        own, design = table[:, MIDDLE].copy(), self.blocks[SELF_TRAINING].design(self.words)
+        weights = np.zeros((design.shape[1], _WIDTH, len(transitions)), np.float32)
+        for _ in range(settings.rounds):
+            counts = design.T @ crf.expected_tags(chains, table, transitions)[:, MIDDLE]
+            logs = np.log(counts @ self.tags.same_kind + _PSEUDO_COUNT)
             weights[:, MIDDLE] = logs - logs.mean(axis=1, keepdims=True)
             table[:, MIDDLE] = own + design @ weights[:, MIDDLE]
-        return block, weights
+        is_used = design.T @ raw.counts() > 0
+        weights[is_used, MIDDLE] -= settings.outside_cost * (self.tags.names == OUTSIDE)
+        return replace(head, weights=head.weights | {SELF_TRAINING: weights})
+
+    def _train(
+        self,
+        chains: crf.Chains,
+        codes: np.ndarray,
+        designs: list[Matrix],
+        prior: tuple[np.ndarray, np.ndarray] | None,
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        weights, transitions, converged = crf.train(
+            chains, codes, designs, len(self.tags.names), self.alpha, self.max_iter, prior=prior
+        )
+        self.converged &= converged
+        return weights, transitions + prior[1] if prior else transitions

@@ -9,13 +9,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from coupled import paper
-from coupled._linalg import Matrix, Product, inverse_root, most_frequent, top_left_singular_vectors
+from coupled import limits, paper, progress
+from coupled._linalg import (
+    Matrix,
+    Product,
+    dense,
+    inverse_root,
+    most_frequent,
+    top_left_singular_vectors,
+)
+from coupled.representation import Projections
 from coupled.tagging.words import Lexicon, Tokens
+from coupled.text.census import Census
+
+RAW, TARGET, SOURCE = "labelled rows", "projection", "source projection"
+CONTEXT, SELF_TRAINING = "context vectors", "self-training"
 
 # There is one penalty, so a block's length sets how freely it is fitted. Raw rows have about 3.
 _PROJECTION_LENGTH = 3.0
-_CONTEXT_LENGTH = 4.5
 _CONTEXT_DIMENSIONS = 100
 _CONTEXT_WORDS = 500
 _CONTEXT_SPELLINGS = 200
@@ -39,6 +50,54 @@ class Block:
         if self.scales is not None:
             chosen.data *= self.scales[chosen.indices]
         return _with_length(chosen @ self.vectors, self.length)
+
+
+def projections(
+    which: Projections,
+    words: sparse.csr_array,
+    census: Census,
+    source: Tokens,
+    target: Tokens,
+    *sizes: int,
+) -> dict[str, Block]:
+    """The two blocks of Equation 1, as far as a method has them. `sizes` are k and h."""
+    if not which:
+        return {}
+    progress.announce("Learning the projections")
+    what, mend = "The number of features times n_components", "Lower n_components."
+    limits.refuse_above(limits.CROSS_PRODUCT_CELLS, len(census.names) * min(sizes), what, mend)
+    if which == "pooled":
+        view = word_view(source + target, words, census.shared, *sizes)
+    else:
+        view = word_view(target, words, census.target > 0, *sizes)
+    blocks = {TARGET: projection(*view, census.target > 0)}
+    if which == "both":
+        view = word_view(source, words, census.source > 0, *sizes)
+    if which != "target":
+        blocks[SOURCE] = projection(*view, census.source_only)
+    return blocks
+
+
+def moments(
+    blocks: dict[str, Block],
+    words: sparse.csr_array,
+    tagged_source: Tokens,
+    tagged_target: Tokens,
+    target: Tokens,
+) -> paper.Moments | None:
+    """Of the middle word's design in the `projections`, token by token."""
+    if TARGET not in blocks:
+        return None
+    columns = [dense(blocks[name].design(words)) for name in (TARGET, SOURCE) if name in blocks]
+    design = np.hstack([*columns, np.ones((words.shape[0], 1), np.float32)])
+
+    def total(tokens: Tokens) -> np.ndarray:
+        counts = tokens.counts()
+        rows = design[counts > 0] * np.sqrt(counts[counts > 0])[:, None]
+        return rows.T @ rows
+
+    mean = total(target) / len(target.types)
+    return paper.Moments(total(tagged_source), total(tagged_target), mean, float("nan"))
 
 
 def word_view(
@@ -73,7 +132,9 @@ def projection(basis: np.ndarray, counts: np.ndarray, keep: np.ndarray) -> Block
     return Block(features, vectors, scales, _PROJECTION_LENGTH)
 
 
-def context_vectors(tokens: Tokens, words: sparse.csr_array, lexicon: Lexicon) -> Block:
+def context_vectors(
+    tokens: Tokens, words: sparse.csr_array, lexicon: Lexicon, length: float
+) -> Block:
     """Each word's left and its right neighbours, as damped counts reduced to a few dimensions.
 
     Case is ignored. A word seen once gets no vector, so that the
@@ -101,7 +162,7 @@ def context_vectors(tokens: Tokens, words: sparse.csr_array, lexicon: Lexicon) -
         sides.append(_with_length(_weighted_basis(damped, squares, ones, _CONTEXT_DIMENSIONS), 1))
     features = np.flatnonzero(counts[folded[1:]] > 1)
     vectors = np.hstack(sides)[np.searchsorted(repeated, folded[1:][features])]
-    return Block(features, vectors, length=_CONTEXT_LENGTH)
+    return Block(features, vectors, length=length)
 
 
 def _weighted_basis(

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from functools import cached_property
+from itertools import chain, count, pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +16,8 @@ EDGE = 0
 
 _PREFIX_LETTERS = 3
 _SUFFIX_LETTERS = 4
+_LOWER_USES = (1, 3, 11)
+_CAPITAL_SHARES = (10, 30, 60, 90)
 _RUNS = re.compile(r"(.)\1+", re.DOTALL)
 
 
@@ -34,6 +38,10 @@ class Tokens:
     def __add__(self, other: "Tokens") -> "Tokens":
         types, lengths = np.r_[self.types, other.types], np.r_[self.lengths, other.lengths]
         return Tokens(types, lengths, self.n_types)
+
+    def split(self, values: Any) -> list[Any]:
+        """One value a token, as one run of values a sentence."""
+        return [values[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths)])]
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.types, minlength=self.n_types)
@@ -97,19 +105,54 @@ def spelling(word: str, word_shape: bool) -> list[str]:
     return names
 
 
-class Lexicon:
-    """The word-level features: first `n_words` whole words, then affixes and shapes."""
+def casing(tokens: Tokens, words: Sequence[str]) -> np.ndarray:
+    """(n_words, 2): how often each word's letters are written in lower case, and as a name.
 
-    def __init__(self, names: Sequence[str], n_words: int, word_shape: bool) -> None:
-        self.names, self.n_words, self.word_shape = list(names), n_words, word_shape
-        self._words = dict(zip(self.names[:n_words], count()))
-        self._parts = dict(zip(self.names[n_words:], count(n_words)))
+    A capital says nothing at the start of a sentence, nor in a sentence that is mostly capitals.
+    `words` are those of the types after EDGE.
+    """
+    numbers: dict[str, int] = {}
+    folded = np.array([numbers.setdefault(word.lower(), len(numbers)) for word in ["", *words]])
+    initials = np.array([(False, False), *((w[0].islower(), w[0].isupper()) for w in words)])
+    lower, capital = initials[tokens.types].T
+    sentence = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)
+    plain = np.bincount(sentence, lower) > np.bincount(sentence, capital)
+    named = capital & plain[sentence] & (tokens.windows()[:, 0] != EDGE)
+    uses = [
+        np.bincount(folded[tokens.types[mask]], minlength=len(numbers)) for mask in (lower, named)
+    ]
+    return np.stack(uses, axis=1)[folded[1:]].astype(np.int32)
+
+
+def _casing_features(word: str, lower: int, named: int) -> list[str]:
+    if not word or not (word[0].isupper() or word[0].islower()):
+        return []
+    written = "XX" if word.isupper() else "Xx" if word[0].isupper() else "xx"
+    share = (named + 0.25) / (named + lower + 0.5)
+    facts = [f"lower case {n}+ times" for n in _LOWER_USES if lower >= n] or ["never lower case"]
+    facts += [f"a capital in over {n}%" for n in _CAPITAL_SHARES if 100 * share > n]
+    facts += ["never a capital"] * (named == 0)
+    return [f"<{written}, {fact}>" for fact in facts]
+
+
+@dataclass
+class Lexicon:
+    """The word-level features: first `n_words` whole words, then affixes, shapes and casing."""
+
+    names: Sequence[str]
+    n_words: int
+    word_shape: bool
+    casing: np.ndarray | None = None
+    """What `casing` gave for the whole words. With it, "Bank" and "bank" are kept apart."""
 
     @classmethod
-    def of(cls, words: Iterable[str], word_shape: bool) -> "Lexicon":
+    def of(
+        cls, words: Iterable[str], word_shape: bool, casing: np.ndarray | None = None
+    ) -> "Lexicon":
         whole = [word for word in words if word]
-        parts = dict.fromkeys(chain.from_iterable(spelling(w, word_shape) for w in ["", *whole]))
-        return cls([*whole, *parts], len(whole), word_shape)
+        bare = cls(whole, len(whole), word_shape, casing)
+        parts = dict.fromkeys(chain.from_iterable(map(bare._part_names, ["", *whole])))
+        return cls([*whole, *parts], len(whole), word_shape, casing)
 
     def endings_and_shapes(self) -> np.ndarray:
         """A mask of the features that say most about the class of a rare word."""
@@ -118,12 +161,15 @@ class Lexicon:
         return mask
 
     def transform(self, words: Iterable[str]) -> sparse.csr_array:
-        """(n_words, D), of ones and zeros. "The" also has the whole-word feature of "the"."""
+        """(n_words, D), of ones and zeros. A word also has the feature of its plainer spelling."""
         found: list[int | None] = []
-        starts = [0]
+        starts, whole, parts = [0], self._words.get, self._parts.get
         for word in words:
-            found += map(self._words.get, dict.fromkeys([word, word.lower()]))
-            found += map(self._parts.get, spelling(word, self.word_shape))
+            is_name = self.casing is not None and word[:1].isupper()
+            found += map(
+                whole, dict.fromkeys([word, word.capitalize() if is_name else word.lower()])
+            )
+            found += map(parts, self._part_names(word))
             starts.append(len(found))
         columns = np.array(found, np.float64)  # None becomes NaN
         known = ~np.isnan(columns)
@@ -133,3 +179,21 @@ class Lexicon:
             np.r_[0, np.cumsum(known)][starts].astype(np.int32),
         )
         return sparse.csr_array(entries, (len(starts) - 1, len(self.names)))
+
+    def _part_names(self, word: str) -> list[str]:
+        names = spelling(word, self.word_shape)
+        if self.casing is not None:
+            names += _casing_features(word, *self._uses.get(word.lower(), (0, 0)))
+        return names
+
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        return dict(zip(self.names[: self.n_words], count()))
+
+    @cached_property
+    def _parts(self) -> dict[str, int]:
+        return dict(zip(self.names[self.n_words :], count(self.n_words)))
+
+    @cached_property
+    def _uses(self) -> dict[str, list[int]]:
+        return dict(zip(map(str.lower, self._words), np.asarray(self.casing).tolist(), strict=True))
