@@ -85,9 +85,13 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("out", type=Path)
 
     dashboard = command("dashboard", _dashboard)
-    dashboard.add_argument("folder", nargs="?", type=Path, help="default: ./reports and ./studies")
+    dashboard.add_argument(
+        "folder", nargs="?", type=Path, help="default: ./reports, ./studies, ./notebooks/studies"
+    )
     dashboard.add_argument("--port", type=int, default=5006)
     dashboard.add_argument("--no-browser", action="store_true")
+
+    command("notebooks", _notebooks).add_argument("folder", type=Path, metavar="DIR")
 
     reproduce = command("reproduce", _reproduce)
     reproduce.add_argument("--quick", action="store_true", help="on the demo data, with few draws")
@@ -152,6 +156,13 @@ def _dashboard(options: argparse.Namespace) -> None:
     from coupled.dashboard.server import serve
 
     serve(options.folder, options.port, show=not options.no_browser)
+
+
+def _notebooks(options: argparse.Namespace) -> None:
+    """Copy the notebooks out of the installed package."""
+    from coupled.notebook import copy_notebooks
+
+    print(*copy_notebooks(options.folder), sep="\n")
 
 
 def _reproduce(options: argparse.Namespace) -> None:

@@ -1,17 +1,20 @@
 """Showing things in a notebook: offline, and with users' text kept as text."""
 
-import base64
 import html
+import shlex
+import shutil
+from pathlib import Path
 from typing import Any
 
 import altair as alt
 import pandas as pd
-from IPython.display import display
 
+import coupled
 from coupled import charts, progress
-from coupled.charts.style import png, specification
-from coupled.study import narrative
-from coupled.study.report import CHART
+from coupled.charts.style import bundle
+from coupled.errors import InputError
+from coupled.io.corpus import Corpus
+from coupled.study import narrative, report
 from coupled.study.running import run_study
 from coupled.study.study import Study
 
@@ -24,18 +27,15 @@ def show(*things: Any, tag: str = "p") -> None:
         elif isinstance(thing, str):
             _display_html(f"<{tag}>{html.escape(thing)}</{tag}>", thing)
         elif isinstance(thing, pd.DataFrame):
-            table = thing.to_html(
-                index=False, border=0, justify="left", na_rep="", float_format="{:.3g}".format
+            style: dict[str, Any] = {"index": False, "na_rep": "", "float_format": _figure}
+            _display_html(
+                thing.to_html(border=0, justify="left", **style), thing.to_string(**style)
             )
-            _display_html(table, thing.to_string(index=False))
         elif isinstance(thing, alt.TopLevelMixin):
-            # JupyterLab draws the specification itself; the picture serves everywhere else.
-            spec = specification(thing)
-            picture, width = png(spec)
-            bundle = {"text/plain": spec.get("title", {}).get("text", "A chart"), CHART: spec}
-            bundle["image/png"] = base64.b64encode(picture).decode()
-            display(bundle, metadata={"image/png": {"width": width}}, raw=True)
+            report.display(*bundle(thing))
         elif thing is not None:
+            from IPython.display import display
+
             display(thing)
 
 
@@ -48,7 +48,10 @@ def study_of(fitted: str, out: str, **settings: Any) -> Study:
     if fitted:
         return Study.open(fitted)
     with progress.listening(print):
-        return run_study(out, **settings)
+        study = run_study(out, **settings)
+    place = shlex.quote(str(study.folder))
+    print(f"The study is in {study.folder}. To browse it, run: coupled dashboard {place}")
+    return study
 
 
 def own_study(source: str, target: str, **settings: Any) -> Study | None:
@@ -56,14 +59,40 @@ def own_study(source: str, target: str, **settings: Any) -> Study | None:
     if not source and not target:
         return None
     study = study_of("", "", source=source, target=target, **settings)
-    show(narrative.summary(study), charts.top_features(study))
+    show(narrative.summary(study), charts.top_features(study), narrative.record(study))
     return study
+
+
+def to_label(model: Any, target: Corpus, n: int = 5) -> pd.DataFrame:
+    """The raw texts most worth labelling. Notebooks get shared, so no real one is quoted."""
+    positions = coupled.suggest_labels(model, target.unlabelled, n)  # type: ignore[operator]
+    texts = [target.unlabelled[position] for position in positions]
+    table = pd.DataFrame({"position": positions, "prediction": model.predict(texts)})
+    if target.name.startswith("demo:"):
+        return table.assign(text=texts)
+    return table.assign(words=[len(text.split()) for text in texts])
+
+
+def copy_notebooks(folder: Path) -> list[Path]:
+    """Copy the package's notebooks into `folder`, unless one there is different."""
+    copies = {
+        folder / path.name: path for path in report.notebook_path("study").parent.glob("*.ipynb")
+    }
+    for copy, path in copies.items():
+        if copy.exists() and copy.read_bytes() != path.read_bytes():
+            raise InputError(f"{copy} is there already, and differs. Give another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for copy, path in copies.items():
+        if not copy.exists():
+            shutil.copyfile(path, copy)
+    return sorted(copies)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def _display_html(markup: str, text: str) -> None:
     # The class keeps JupyterLab from reading a pair of dollar signs as mathematics.
-    bundle = {
-        "text/html": f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>',
-        "text/plain": text,
-    }
-    display(bundle, raw=True)
+    markup = f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+    report.display({"text/html": markup, "text/plain": text}, {})

@@ -7,9 +7,14 @@ import pandas as pd
 
 from coupled.charts.style import INK, WIDTH, clickable, colour, direction_words, finished
 from coupled.charts.subspaces import direction_axis, emphasis
+from coupled.study import narrative
 from coupled.study.study import Study
 
-FIGURES = {"Theorem 5 as printed": "#CC79A7", "exact regret": INK}
+FIGURES = {
+    "Theorem 5 as printed": "#CC79A7",
+    "exact, no penalty": INK,
+    "penalty as used": "#009E73",
+}
 
 
 def eigenvalues(study: Study, selected: int | None = None, width: int = WIDTH) -> Any:
@@ -61,6 +66,7 @@ def eigenvalues(study: Study, selected: int | None = None, width: int = WIDTH) -
     return finished(
         alt.vconcat(above, parts.properties(height=100), spacing=8),
         "How well the labelled rows cover each target direction (Theorem 5)",
+        narrative.described(study),
         "At λ = 1 they vary as much as the target does. A direction adds 1/λ to the bound.",
         *zeros,
     )
@@ -78,15 +84,19 @@ def eigenvalue_words(study: Study, direction: int = 1, width: int = WIDTH // 2) 
 
 
 def bound_curve(study: Study, marked: dict[str, float] | None = None, width: int = WIDTH) -> Any:
-    """`marked` has the labels, paper and exact of a point to show; by default, the fit's own."""
+    """`marked` has the labels and figures of a point to show; by default, the fit's own."""
     if "bound_curve" not in study.tables or not study.facts["bound"]["exact"]:
         return None
     fitted = study.facts["bound"]
-    point = marked or {"labels": fitted["n"], "paper": fitted["paper"], "exact": fitted["exact"]}
+    names = dict(zip(("paper", "exact", "penalised"), FIGURES, strict=True))
+    names = {
+        column: name for column, name in names.items() if column in study.tables["bound_curve"]
+    }
+    point = marked or {"labels": fitted["n"]} | {column: fitted[column] for column in names}
 
     def layer(table: pd.DataFrame) -> Any:
-        named = table.rename(columns=dict(zip(("paper", "exact"), FIGURES, strict=True)))
-        long = named.melt("labels", list(FIGURES), "figure", "regret").query("regret > 0")
+        long = table.rename(columns=names).melt("labels", [*names.values()], "figure", "regret")
+        long = long.query("regret > 0")
         return alt.Chart(long).encode(
             x=alt.X(
                 "labels:Q",
@@ -100,7 +110,7 @@ def bound_curve(study: Study, marked: dict[str, float] | None = None, width: int
                 scale=alt.Scale(type="log"),
                 axis=alt.Axis(tickCount=4, format="~g"),
             ),
-            color=colour("figure", FIGURES),
+            color=colour("figure", FIGURES, names.values()),
             tooltip=["figure", "labels", alt.Tooltip("regret", format=".3g")],
         )
 
@@ -109,7 +119,7 @@ def bound_curve(study: Study, marked: dict[str, float] | None = None, width: int
         .mark_line()
         .encode(
             strokeDash=alt.condition(
-                "datum.figure == 'exact regret'", alt.value([5, 4]), alt.value([1, 0])
+                "datum.figure == 'exact, no penalty'", alt.value([5, 4]), alt.value([1, 0])
             )
         )
     )
@@ -118,7 +128,8 @@ def bound_curve(study: Study, marked: dict[str, float] | None = None, width: int
     ] * bool(fitted["untaught"])
     return finished(
         lines + layer(pd.DataFrame([point])).mark_circle(size=110, opacity=1),
-        "The bound against the number of labels",
+        "The regret against the number of labels",
+        narrative.described(study),
         f"Lines: more source labels like these. Dots: {'your choice' if marked else 'this fit'}.",
         *finite,
         width=width,

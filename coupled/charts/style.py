@@ -1,5 +1,6 @@
 """One look for every chart. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
+import base64
 import io
 from typing import Any
 
@@ -12,6 +13,7 @@ GROUPS = {"source-only": "#999999", "shared": "#0072B2", "novel": "#D55E00"}
 MODELS = {"source-only": "#999999", "coupled": "#CC79A7", "adapted": "#009E73"}
 INK = "#222222"
 WIDTH = 700
+CHART = "application/vnd.vegalite.v5+json"
 PICK = "pick"
 """The name of the selection that a click sets."""
 
@@ -55,8 +57,20 @@ def png(spec: dict[str, Any], scale: float = 1.5) -> tuple[bytes, int]:
     return small.getvalue(), round(picture.width / scale)
 
 
+def bundle(chart: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A notebook's output. JupyterLab draws the specification; the picture serves elsewhere."""
+    spec = specification(chart)
+    picture, width = png(spec)
+    shown = {"text/plain": spec.get("title", {}).get("text", "A chart"), CHART: spec}
+    shown["image/png"] = base64.b64encode(picture).decode()
+    return shown, {"image/png": {"width": width}}
+
+
 def finished(chart: Any, title: str, *subtitle: str, **size: Any) -> Any:
-    return chart.properties(title=alt.Title(title, subtitle=list(subtitle)), config=_CONFIG, **size)
+    done = chart.properties(title=alt.Title(title, subtitle=list(subtitle)), config=_CONFIG, **size)
+    # Altair's own display needs a network, and choosing another would change the user's charts too.
+    object.__setattr__(done, "_repr_mimebundle_", lambda *_, **__: bundle(done))
+    return done
 
 
 def two_ways(low: str, middle: str, high: str) -> str:

@@ -16,6 +16,7 @@ from coupled.charts.style import (
     finished,
     two_ways,
 )
+from coupled.study import narrative
 from coupled.study.study import Study
 
 _MAP_HEIGHT = 440
@@ -83,6 +84,7 @@ def reach(study: Study, selected: int | None = None, width: int = WIDTH) -> Any:
     return finished(
         clickable(bars, "direction"),
         "How much of each direction is shared (Theorem 4)",
+        narrative.described(study),
         "Source labels can teach a direction only if some of it is blue.",
         width=width,
         height=200,
@@ -135,7 +137,7 @@ def word_map(study: Study, search: str = "", selected: str = "", width: int = WI
         and (study.tables["features"]["weight"] < 0).any()
     )
     across = (
-        two_ways(sides[1], "What the model predicts", sides[0])
+        two_ways(sides[1], "What this fit predicts", sides[0])
         if one_axis
         else "Main difference in use"
     )
@@ -167,8 +169,8 @@ def word_map(study: Study, search: str = "", selected: str = "", width: int = WI
     return finished(
         clickable(dots, "feature") + rings + labels,
         "A map of the weightiest words in the target subspace",
-        "Words lie close when the target uses them in like texts. "
-        "That is how a novel word gets its weight.",
+        narrative.described(study),
+        "Words lie close when the target uses them in like texts, and so get like weights.",
         width=width,
         height=_MAP_HEIGHT,
     )

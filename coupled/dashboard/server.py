@@ -23,7 +23,7 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
         raise InputError(f"There is no folder at {folder}.")
     if not 0 < port < 65536:
         raise InputError(f"The port must be from 1 to 65535, not {port}.")
-    folders = [folder] if folder else [Path("reports"), Path("studies")]
+    folders = [folder] if folder else [Path("reports"), Path("notebooks/studies"), Path("studies")]
     pn.extension(*EXTENSIONS)
     warnings.filterwarnings("ignore", "reference already known")  # Bokeh, on a view shown again
     logging.getLogger("asyncio").addFilter(_worth_logging)

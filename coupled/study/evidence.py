@@ -63,7 +63,7 @@ def how_to_settle(study: Study) -> str:
     where = "in the dashboard's “Did it work?”" if study.task.takes_typed_labels else "in its file"
     known = " If you know the target's mix, set `target_mix`." * study.task.takes_mix
     return (
-        "Only labels can tell whether that is right: label about "
+        "Only labels can tell whether the change is for the better: label about "
         f"{_SETTLING_ROWS} random target {study.task.unit} {where}.{known}"
     )
 

@@ -218,18 +218,16 @@ def disagreement(study: Study) -> str:
 
 
 def trust(study: Study) -> list[str]:
-    """The evidence that could have come out badly."""
-    sentences = [verdict(study), *[disagreement(study)] * ("scores" in study.scored)]
-    return sentences + (
-        evidence.warnings(study) or [evidence.how_to_settle(study)] * (not study.scored)
-    )
+    """What can be told without labels."""
+    advice = [evidence.how_to_settle(study)] * (not study.scored)
+    return [disagreement(study), *(evidence.warnings(study) or advice)]
 
 
 def described(study: Study) -> str:
     """Whose subspace and bound are shown."""
     method, own = study.facts["described"], study.facts["method"]
     name = "the paper's method (coupled)" if method == "coupled" else f"the {method} method"
-    other = f", on the same rows as this {own} model" * (method != own)
+    other = f", not of the {own} model" * (method != own)
     return f"This is the fit of {name}{other}."
 
 
@@ -248,7 +246,6 @@ def bound(study: Study) -> str:
         return NO_SUBSPACE
     worst = study.tables["eigenvalues"].iloc[0]
     sentences = [
-        described(study),
         f"The labelled rows vary {worst['eigenvalue']:.2g} times as much as the target does along "
         "the worst-covered direction" + (f" ({worst['words']})." if worst["words"] else "."),
     ]
@@ -256,7 +253,9 @@ def bound(study: Study) -> str:
         sentences.append(
             regret(*(figures[name] for name in ("n", "paper", "exact", "untaught", "penalised")))
         )
-    return " ".join([*sentences, figures["note"]])
+    # The note names the fit, except in format 1 and for a tagger.
+    named = "method=" in figures["note"]
+    return " ".join([*[described(study)] * (not named), *sentences, figures["note"]])
 
 
 def regret(n: int, paper: float, exact: float, untaught: int, penalised: float | None) -> str:

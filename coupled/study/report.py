@@ -1,10 +1,11 @@
-"""Execute a notebook with papermill, and turn it into one offline HTML file."""
+"""Execute a notebook, and turn it into one offline HTML file."""
 
 import html
 import json
 import re
 import sys
 import tempfile
+from contextvars import ContextVar
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from coupled import atomic, progress
 from coupled.errors import InputError
 from coupled.study import folder as files
 
-CHART = "application/vnd.vegalite.v5+json"
+_outputs: ContextVar[list[dict[str, Any]] | None] = ContextVar("outputs", default=None)
 _POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
     "script-src 'unsafe-inline' 'unsafe-eval'"
@@ -50,14 +51,35 @@ def parameter_names(name: str) -> list[str]:
     return re.findall(r"^(\w+) =", source, re.MULTILINE)
 
 
+def display(shown: dict[str, Any], metadata: dict[str, Any]) -> None:
+    """Add an output to the report that is being drawn, or else to the running notebook."""
+    if (outputs := _outputs.get()) is not None:
+        outputs.append({"output_type": "display_data", "data": shown, "metadata": metadata})
+        return
+    from IPython.display import display
+
+    display(shown, metadata=metadata, raw=True)
+
+
 def write_report(folder: Path) -> None:
+    """Run the study notebook on `folder`, here: a kernel's start and imports outlast the fit."""
     progress.announce("Drawing the report")
-    execute("study", {"fitted": "."}, folder / files.NOTEBOOK, folder)
+    notebook, names = json.loads(notebook_path("study").read_bytes()), dict[str, Any]()
+    for number, cell in enumerate([c for c in notebook["cells"] if c["cell_type"] == "code"], 1):
+        cell["execution_count"], token = number, _outputs.set(cell["outputs"])
+        try:
+            exec("".join(cell["source"]), names)
+        finally:
+            _outputs.reset(token)
+        if "parameters" in cell["metadata"].get("tags", []):
+            names["fitted"] = str(folder)
+            cell["source"] = "".join(cell["source"]).replace('fitted = ""', 'fitted = "."')
+    (folder / files.NOTEBOOK).write_bytes(json.dumps(notebook, indent=1).encode())
     (folder / files.REPORT).write_bytes(to_html(folder / files.NOTEBOOK, live=True).encode())
 
 
 def execute(name: str, parameters: dict[str, Any], out: Path, cwd: Path) -> None:
-    """Run a notebook in the folder `cwd`, with this Python whatever kernels are installed."""
+    """Have papermill run a notebook in `cwd`, with this Python whatever kernels are installed."""
     import nbformat
     import papermill
     from jupyter_client import AsyncKernelManager
@@ -103,6 +125,8 @@ def execute(name: str, parameters: dict[str, Any], out: Path, cwd: Path) -> None
 
 def to_html(notebook: Path, live: bool) -> str:
     """The story and the outputs, without the code. With `live`, the charts answer the pointer."""
+    from coupled.charts.style import CHART  # Altair is slow to load, and a run may need no report
+
     parts = []
     for cell in json.loads(notebook.read_bytes())["cells"]:
         if cell["cell_type"] == "markdown" and "notebook-only" not in cell["metadata"].get(
