@@ -20,6 +20,8 @@ _FLAGS = {name: f"--{name.replace('_', '-')}" for name in [*Job.__dataclass_fiel
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a name's letters.
+    # Altair loads jsonschema, which builds this optional grammar for two seconds. We never use it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     options = _parser().parse_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -202,9 +202,13 @@ def test_label_reload_refit_and_check(tab, url, folder):
     for position in range(3):
         boxes.nth(position).fill("4")
         boxes.nth(position).press("Enter")
-    sees(page, "On 3 held-out target texts")
+    sees(page, "On 603 held-out target texts")
+    verdict = page.get_by_text("On 603 held-out").inner_text()
     page.reload()
-    sees(page, "On 3 held-out target texts")
+    sees(page, verdict)
+    go(page, "Overview")
+    sees(page, "This is the demo")
+    sees(page, verdict)
     assert [entry["use"] for entry in entered.read(folder / "labelled")].count("sample") == 3
 
 

@@ -254,12 +254,19 @@ def test_limits_refuse_under_a_memory_cap(excess, pair_files, tmp_path):
     )
 
 
-def test_ctrl_c_leaves_no_kernel_and_no_half_study(tmp_path):
-    run = psutil.Popen(
-        [sys.executable, "-m", "coupled", "run", "--n-pivots", "50", "--out", tmp_path],
-        stderr=subprocess.PIPE,
-        text=True,
-    )
+def test_ctrl_c_leaves_no_half_study(tmp_path):
+    line = [sys.executable, "-m", "coupled", "run", "--n-pivots", "50", "--out", tmp_path]
+    run = subprocess.Popen(line, stderr=subprocess.PIPE, text=True)
+    assert any("Drawing the report" in line for line in run.stderr)
+    run.send_signal(signal.SIGINT)
+    messages = run.communicate(timeout=60)[1]
+    assert run.returncode == 130 and "Traceback" not in messages
+    assert folder.is_free(tmp_path) and not list(tmp_path.glob(".*draft*"))
+
+
+def test_ctrl_c_leaves_no_kernel(tmp_path):
+    line = [sys.executable, "-m", "coupled", "reproduce", "--quick", "--only", "tour"]
+    run = psutil.Popen([*line, "--out", tmp_path], stderr=subprocess.PIPE, text=True)
     while run.poll() is None and not (
         kernels := [p for p in run.children() if "ipykernel" in str(p.cmdline())]
     ):
@@ -268,4 +275,4 @@ def test_ctrl_c_leaves_no_kernel_and_no_half_study(tmp_path):
     run.send_signal(signal.SIGINT)
     messages = run.communicate(timeout=60)[1]
     assert run.returncode == 130 and "Traceback" not in messages
-    assert not psutil.wait_procs(kernels, 10)[1] and folder.is_free(tmp_path)
+    assert not psutil.wait_procs(kernels, 10)[1] and not (tmp_path / "tour.ipynb").exists()

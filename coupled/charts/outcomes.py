@@ -145,7 +145,7 @@ def _grid(
         legend=None,
     )
     counts = base.mark_text(fontSize=9 if len(order) > 6 else 12, color=INK).encode(
-        text=alt.Text("rows:Q", format=".2~s" if len(order) > 6 else ",")
+        text=alt.Text("rows:Q", format=".3~s" if len(order) > 6 else ",")
     )
     side = min(60 * len(order), 330)
     return (base.mark_rect().encode(color=shade) + counts).properties(width=side, height=side)

@@ -1,9 +1,12 @@
 """Which target-specific features have weight, and where it came from (section 5.4, Figure 7)."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,6 +17,7 @@ from coupled.subspaces import CoupledSubspaces
 Contribution = tuple[Any, str, float]
 """A shared feature's name, a route, and an amount of weight."""
 EXACT_ROUTE, ASSOCIATED_ROUTE = "projection", "self-training"
+_AT_ONCE = 50
 
 
 def has_weights(model: Any) -> bool:
@@ -91,7 +95,9 @@ def couplings(model: Any, feature: str, n: int | None = 10, *, side: Any = None)
         raise InputError(f"There is no side {side!r}. Choose from: {list(sides(model))}.")
     favoured = int(np.atleast_2d(model.coef_)[:, found[0]].argmax())
     row = favoured if side is None else sides(model)[side][0]
-    rows = tracer.everything(found[0], row) if n is None else tracer.givers(found[0], row, n)
+    rows = (
+        tracer.everything(found[:1], row) if n is None else next(tracer.givers(found[:1], row, n))
+    )
     table = pd.DataFrame(rows, columns=["feature", "route", "contribution"])
     links = np.where(table["route"] == EXACT_ROUTE, "exact", "association")
     share = table["contribution"] / (tracer.coef[row, found[0]] or np.nan)
@@ -102,49 +108,61 @@ class Tracer:
     """Splits novel features' weights among shared features. docs/theory.md has the algebra."""
 
     def __init__(self, model: Any, among: np.ndarray | bool = True) -> None:
-        """`givers` names only the features in the mask `among`."""
+        """Only the shared features in the mask `among` are named."""
         sides(model)
         self.model, self.coef = model, np.atleast_2d(model.coef_)
-        self.shared = np.flatnonzero(model.census_.shared)
-        self.names = model.census_.names[self.shared]
-        self.named = (model.census_.shared & among)[self.shared]
-        self.shared_rows = model.target_basis_[self.shared]
-        gram = self.shared_rows.T.astype(float) @ self.shared_rows
-        self.inverse = np.linalg.pinv(gram, rcond=1e-10, hermitian=True)
-        only_route = EXACT_ROUTE if len(gram) else "labelled rows"
+        self.named = np.flatnonzero(model.census_.shared & among)
+        self.names = model.census_.names[self.named]
+        only_route = EXACT_ROUTE if model.target_basis_.shape[1] else "labelled rows"
         routes = model.weight_routes_ or {only_route: model.coef_}
         self.routes = {route: np.atleast_2d(part) for route, part in routes.items()}
 
-    def givers(self, novel: int, row: int, n: int) -> list[Contribution]:
-        """The `n` contributions that push the weight furthest its way."""
+    def givers(self, novel: np.ndarray, row: int, n: int) -> Iterator[list[Contribution]]:
+        """For each novel feature, the `n` contributions that push its weight furthest its way."""
         routes = list(self.routes)
-        parts = np.array([self._split(route, novel, row) for route in routes])
-        best = largest((np.sign(self.coef[row, novel]) * parts * self.named).ravel(), n)
-        found = zip(*np.unravel_index(best, parts.shape), strict=True)
-        return [(self.names[i], routes[route], parts[route, i]) for route, i in found]
+        for start in range(0, len(novel), _AT_ONCE):
+            some = novel[start : start + _AT_ONCE]
+            every = np.hstack([self._split(route, some, row) for route in routes])
+            for parts, sign in zip(every, np.sign(self.coef[row, some]).tolist(), strict=True):
+                best = largest(sign * parts, n)
+                found = zip(*np.divmod(best, len(self.named)), parts[best].tolist(), strict=True)
+                yield [(self.names[i], routes[route], part) for route, i, part in found]
 
-    def everything(self, novel: int, row: int) -> list[Contribution]:
+    def everything(self, novel: np.ndarray, row: int) -> list[Contribution]:
+        """For one novel feature, contributions that sum to its weight."""
         rows: list[Contribution] = []
         for route, weights in self.routes.items():
-            parts = self._split(route, novel, row)
+            parts = self._split(route, novel, row)[0].astype(float)
             rows += [(self.names[i], route, parts[i]) for i in np.flatnonzero(parts)]
-            rows.append((None, route, weights[row, novel] - parts.sum()))
-        sign = np.sign(self.coef[row, novel])
+            rows.append((None, route, weights[row, novel[0]] - parts.sum()))
+        sign = np.sign(self.coef[row, novel[0]])
         return sorted((entry for entry in rows if entry[2]), key=lambda entry: -sign * entry[2])
 
-    def _split(self, route: str, novel: int, row: int) -> np.ndarray:
-        weights = self.routes[route][row]
+    def _split(self, route: str, novel: np.ndarray, row: int) -> np.ndarray:
+        """(novel, named): the parts of each novel feature's weight by one route."""
+        model, weights = self.model, self.routes[route][row]
         # A tagger rescales each word's vector, so its weights are no blend of the shared ones.
-        if not isinstance(self.model, Predictor):
-            return np.zeros(len(self.shared))
-        if route == EXACT_ROUTE:
+        if route == EXACT_ROUTE and isinstance(model, Predictor):
             # w = U a, and the shared rows alone fix a, so w_j is a linear blend of their weights.
-            blend = (self.inverse @ self.model.target_basis_[novel]).astype(self.shared_rows.dtype)
-            return (self.shared_rows @ blend) * weights[self.shared].astype(float)
-        together = self.model.cooccurrence_
-        if route != ASSOCIATED_ROUTE or together is None:
-            return np.zeros(len(self.shared))
-        # Guessed labels came from the other words of the same texts: share the weight among them.
-        evidence = together[[novel]].toarray()[0, self.shared] * self.coef[row, self.shared]
-        evidence = np.maximum(evidence * np.sign(weights[novel]), 0)
-        return weights[novel] * evidence / (evidence.sum() or 1)
+            parts = model.target_basis_[novel] @ self._blend
+            return parts * weights[self.named].astype(parts.dtype)
+        if (
+            route == ASSOCIATED_ROUTE
+            and isinstance(model, Predictor)
+            and model.cooccurrence_ is not None
+        ):
+            # Guessed labels came from the other words of the same texts: share the weight by them.
+            own = sparse.diags_array(weights[novel])
+            evidence = (own.sign() @ model.cooccurrence_[novel] * self.coef[row]).tocsr().maximum(0)
+            totals = evidence.sum(axis=1)
+            shares = evidence[:, self.named] * (1 / np.where(totals, totals, 1))[:, None]
+            return (own @ shares).astype(np.float32).toarray()
+        return np.zeros((len(novel), len(self.named)), np.float32)
+
+    @cached_property
+    def _blend(self) -> np.ndarray:
+        """(U_SᵀU_S)⁺ U_Sᵀ, for the named ones of the shared features S."""
+        basis = self.model.target_basis_
+        shared = basis[self.model.census_.shared].astype(float)
+        inverse = np.linalg.pinv(shared.T @ shared, rcond=1e-10, hermitian=True)
+        return (inverse @ basis[self.named].T).astype(basis.dtype)

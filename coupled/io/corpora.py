@@ -17,6 +17,7 @@ NAMES = (
     *("gum", "craft", "demo:books", "demo:kitchen", "demo:news", "demo:biomedical"),
 )
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
+_ASCII_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 
 
 def is_named(name: str) -> bool:
@@ -64,7 +65,7 @@ def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
         for text, label in rows:
             # Raw reviews begin with a title, which would hide that one repeats a rated review.
             starts = [0, *(m.end() for m in re.finditer(r"\. ", text[:150]) if rows is raw)]
-            openings = [_NOT_LETTERS.sub("", text[i : i + 400].lower())[:80] for i in starts]
+            openings = [_opening(text[i : i + 400].lower()) for i in starts]
             if seen.isdisjoint(filter(None, openings)):
                 seen.add(openings[0])
                 kept.append((text, label))
@@ -74,6 +75,12 @@ def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
     return Corpus(
         name, list(texts), np.array(stars), list(unlabelled), np.array(positive), credit=credit
     )
+
+
+def _opening(text: str) -> str:
+    if text.isascii():  # the same, five times as fast
+        return text.encode().translate(None, _ASCII_NOT_LETTERS)[:80].decode()
+    return _NOT_LETTERS.sub("", text)[:80]
 
 
 def _treebank(name: str, paths: list[Path]) -> Corpus:

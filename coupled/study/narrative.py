@@ -155,7 +155,7 @@ def scores(study: Study) -> pd.DataFrame | None:
             shown |= {title.capitalize(): figure(name, row[model])} if model in row else {}
         if not _is_source_only(study):
             ends = " to ".join(figure(name, row[end], "+") for end in ("low", "high"))
-            shown["Less source-only"] = figure(name, row["difference"], "+")
+            shown["Gap to source-only"] = figure(name, row["difference"], "+")
             shown |= {"95% interval": ends, "Verdict": row["verdict"]}
         rows.append(shown)
     return pd.DataFrame(rows)

@@ -5,12 +5,15 @@ import json
 import re
 import sys
 import tempfile
+from contextlib import suppress
 from contextvars import ContextVar
+from importlib.metadata import version
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
 from markdown_it import MarkdownIt
+from platformdirs import user_cache_path
 
 from coupled import atomic, progress
 from coupled.errors import InputError
@@ -153,11 +156,21 @@ def to_html(notebook: Path, live: bool) -> str:
             elif "text/html" in shown:
                 parts.append("".join(shown["text/html"]))
     if live:
-        import vl_convert
-
-        bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-        parts.append(f"<script>{bundle}</script><script>{_DRAW}</script>")
+        parts.append(f"<script>{_vega()}</script><script>{_DRAW}</script>")
     return page("\n".join(parts))
+
+
+def _vega() -> str:
+    """The script that draws charts. It is kept, as bundling it outlasts the drawing."""
+    import vl_convert
+
+    path = user_cache_path("coupled") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return path.read_text(encoding="utf-8")
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(OSError):
+        atomic.write_text(path, bundle)
+    return bundle
 
 
 def render_markdown(text: str) -> str:

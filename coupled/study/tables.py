@@ -67,15 +67,15 @@ def split_table(model: Any) -> pd.DataFrame:
 def feature_tables(model: Any, public: np.ndarray) -> dict[str, pd.DataFrame]:
     by_side = sides(model)
     features = target_features(model, max(_FEATURES // len(by_side), 2), among=public)
-    positions = pd.Series(np.arange(len(model.census_.names)), model.census_.names)
-    positions, tracer = positions[~positions.index.duplicated()], Tracer(model, public)
+    candidates, tracer = np.flatnonzero(public & model.census_.novel), Tracer(model, public)
+    positions = dict(zip(model.census_.names[candidates], candidates, strict=True))
     links, partners, routes = [], [], []
-    for feature, side in zip(features["feature"], features["side"], strict=True):
-        novel, row = positions[feature], by_side[side][0]
-        givers = tracer.givers(novel, row, 8)
-        links += [(feature, str(side), *giver) for giver in givers]
-        partners.append(", ".join([*dict.fromkeys(giver[0] for giver in givers)][:3]))
-        routes.append({f"by {route}": part[row, novel] for route, part in tracer.routes.items()})
+    for side, names in features.groupby("side", sort=False)["feature"]:
+        novel, row = names.map(positions).to_numpy(), by_side[side][0]
+        for name, position, givers in zip(names, novel, tracer.givers(novel, row, 8), strict=True):
+            links += [(name, str(side), *giver) for giver in givers]
+            partners.append(", ".join([*dict.fromkeys(giver[0] for giver in givers)][:3]))
+            routes.append({f"by {by}": part[row, position] for by, part in tracer.routes.items()})
     features = features.assign(side=features["side"].astype(str), coupled_to=partners)
     return {
         "features": features.join(pd.DataFrame(routes)),
@@ -90,7 +90,8 @@ def word_map(model: Any, public: np.ndarray, features: pd.DataFrame) -> pd.DataF
     census, basis, coef = model.census_, model.target_basis_, np.atleast_2d(model.coef_)
     h, strength = basis.shape[1], np.abs(coef).max(axis=0) * np.sqrt(census.target)
     shown = public & whole_words(model) & basis.any(axis=1)
-    listed = pd.Index(census.names).isin(features["feature"])
+    listed = np.zeros(len(shown), bool)
+    listed[shown] = pd.Index(census.names[shown]).isin(features["feature"])
     words = np.concatenate(
         [
             most_frequent(strength + 1e-30, shown & census.shared, _MAP_WORDS),
