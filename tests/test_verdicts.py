@@ -1,0 +1,186 @@
+"""Each sentence and chart of a study, where it must come out badly."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import precision_recall_fscore_support
+
+from coupled import CoupledRegressor, InputError, Study, charts, generalization_bound, run_study
+from coupled.study import evidence, narrative
+from coupled.study.job import Job
+from coupled.study.reading import read_job
+from coupled.study.scores import by_class, compared, measures, tally
+
+SMALL = {"n_components": 10, "n_pivots": 60}
+
+
+@pytest.fixture
+def study_of(reviews, tmp_path):
+    """A study of the generated reviews, with the given labels."""
+
+    def run(source=reviews.y, target=reviews.raw_y, texts=reviews.raw, **settings):
+        files = {"source": tmp_path / "books.csv", "target": tmp_path / "kitchen.csv"}
+        pd.DataFrame({"text": reviews.X, "y": source}).to_csv(files["source"], index=False)
+        pd.DataFrame({"text": texts, "y": target}).to_csv(files["target"], index=False)
+        return run_study(tmp_path / "s", **files, **SMALL, **settings)
+
+    return run
+
+
+def with_answers(source, source_only, adapted):
+    tables = {"spread": tally(adapted=adapted, source_only=source_only)}
+    facts = {"task": "classification", "midpoint": None}
+    return Study(facts, tables | {"source_mix": tally(answer=source)})
+
+
+def test_source_only_gets_the_same_labels(study_of, reviews):
+    scores = study_of(method="shared_only").tables["scores"].iloc[0]
+    unaided = CoupledRegressor("naive").fit(reviews.X, reviews.y).predict(reviews.raw)
+    assert scores["source-only"] < 0.6 * np.mean((unaided - reviews.raw_y) ** 2)
+    naive = study_of(method="naive")
+    assert (naive.tables["scores"]["difference"] == 0).all() and evidence.changed(naive) == 0
+    assert "does not adapt" in narrative.verdict(naive) and "better" not in narrative.verdict(naive)
+
+
+def test_three_models_are_scored_and_the_bound_is_the_papers(study_of, reviews):
+    study = study_of(held_out=0.9)
+    paper = study_of(held_out=0.9, method="coupled")
+    assert study.facts["method"] == "refined" and study.facts["described"] == "coupled"
+    assert study.tables["scores"]["coupled"].equals(paper.tables["scores"]["model"])
+    assert study.facts["bound"] == paper.facts["bound"]
+    assert list(narrative.model_names(study)) == ["source-only", "coupled", "model"]
+    bound = generalization_bound(paper.model)
+    assert f"{bound.penalised:.3g}" in narrative.bound(study) and bound.penalised < bound.exact
+    assert "not of the refined model" in narrative.subspaces(study)
+
+
+def test_the_verdict_follows_the_labels(study_of, reviews):
+    raw = {"held_out": 1, "target": np.where(np.arange(900) < 200, reviews.raw_y, np.nan)}
+    assert "does better than" in narrative.verdict(study_of(**raw))
+    raw["target"] = 6 - raw["target"]
+    assert "does worse than" in narrative.verdict(study_of(**raw))
+
+
+def test_a_shuffled_target_shows_no_gain(study_of, reviews):
+    words = np.random.default_rng(0).permutation(" ".join(reviews.raw[200:]).split())
+    texts = reviews.raw[:200] + [" ".join(part) for part in np.array_split(words, 700)]
+    target = np.where(np.arange(900) < 200, reviews.raw_y, np.nan)
+    study = study_of(target=target, texts=texts, held_out=1, method="coupled")
+    assert "condition holds" in narrative.subspaces(study)
+    assert study.tables["scores"]["verdict"][0] != "better"
+
+
+@pytest.mark.parametrize(("watched", "least", "most"), [(False, 0.12, 1), (True, 0, 0.05)])
+def test_equal_models_differ_rarely_however_often_one_looks(watched, least, most, monkeypatch):
+    monkeypatch.setattr("coupled.study.scores._RESAMPLES", 60)
+    rng, alarms = np.random.default_rng(0), []
+    for _ in range(40):
+        truth, *guesses = rng.standard_normal((3, 100))
+
+        def verdict(n, truth=truth, guesses=guesses):
+            both = [measures(truth[:n], guess[:n], 0) for guess in guesses]
+            named = dict(zip(("model", "source-only"), both, strict=True))
+            return compared(named, n, watched)["verdict"][0]
+
+        alarms.append(any(verdict(n) != "no clear difference" for n in range(10, 101, 6)))
+    assert least <= np.mean(alarms) <= most
+
+
+def test_precision_and_recall_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    truth, guess = rng.choice(list("abc"), 60), rng.choice(list("bcd"), 60)
+    table = by_class(list(truth), {"adapted": list(guess)})["classes"].sort_values("label")
+    precision, recall, _, rows = precision_recall_fscore_support(truth, guess, zero_division=np.nan)
+    np.testing.assert_allclose(table[["precision", "recall", "rows"]].T, [precision, recall, rows])
+
+
+def test_a_rare_class_is_in_the_summary(study_of, reviews):
+    def rare(n):
+        return np.where(np.arange(n) % 20, "usual", "odd")
+
+    summary = " ".join(narrative.summary(study_of(rare(400), rare(900))))
+    assert re.search(r"rare class “odd”, the model finds \d+%", summary)
+    even = (np.where(y > 3, "good", "bad") for y in (reviews.y, reviews.raw_y))
+    assert not narrative.rare_classes(study_of(*even))
+
+
+def test_warnings_come_only_with_their_cause():
+    usual = ["ham"] * 87 + ["spam"] * 13
+    assert not evidence.warnings(with_answers(usual, usual, ["ham"] * 82 + ["spam"] * 18))
+    (never,) = evidence.warnings(with_answers(usual, usual, ["ham"] * 100))
+    assert "never predicts “spam”" in never
+    (moved,) = evidence.warnings(with_answers(usual, usual, ["ham"] * 38 + ["spam"] * 62))
+    assert "“spam” from 13% to 62%" in moved and "49% of" in moved and "`target_mix`" in moved
+    (swapped,) = evidence.warnings(
+        with_answers(usual, ["a", "b"] * 50 + usual, ["b", "a"] * 50 + usual)
+    )
+    assert "changed 50%" in swapped and "share" not in swapped
+
+
+def test_a_fallback_is_named_and_further_text_is_counted(study_of, tmp_path):
+    (tmp_path / "more.txt").write_text("\n".join(f"好{i}" for i in range(70)), encoding="utf-8")
+    with pytest.warns(UserWarning, match="shares no feature"):
+        study = study_of(target=None, texts=["很好吃啊"] * 30, target_text=tmp_path / "more.txt")
+    first = narrative.summary(study)[0]
+    assert "The naive method" in first and "100 raw texts" in first and study.paper is None
+
+
+def test_the_bars_add_up(fitted):
+    study = Study.of(fitted("refined"))
+    features = study.tables["features"].set_index("feature")
+
+    def sums(chart, by):
+        rows = [row for rows in chart.to_dict()["datasets"].values() for row in rows]
+        return pd.DataFrame(rows).dropna(subset="route").groupby(by)["contribution"].sum()
+
+    top = sums(charts.top_features(study), "feature")
+    np.testing.assert_allclose(top, features["weight"][top.index], rtol=1e-4)
+    routes = sums(charts.coupling_bars(study, top.index[0]), "route")
+    expected = [features[f"by {route}"][top.index[0]] for route in routes.index]
+    np.testing.assert_allclose(routes, expected, rtol=1e-4)
+
+
+def test_the_words_and_the_texts_of_a_direction_have_one_sign(fitted):
+    model = fitted("coupled")
+    words = Study.of(model).tables["reach_words"]
+    words = words[~words["feature"].str.contains(" ")].groupby("direction").head(1)
+    points = Study.of(model, samples={"target": words["feature"].tolist()}).tables["documents"]
+    along = [points[str(direction)][row] for row, direction in enumerate(words["direction"])]
+    assert len(along) > 10 and (np.sign(along) == np.sign(words["loading"])).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ({"target_mix": "Good=5%", "class_weight": "balanced"}, [{"good": 0.05}, "balanced"]),
+        ({"target_mix": "source", "class_weight": ["good=3"]}, ["source", {"good": 3}]),
+        (
+            {"target_mix": {"good": 0.2, "bad": 0.8}, "class_weight": "none"},
+            [{"good": 0.2, "bad": 0.8}, None],
+        ),
+    ],
+)
+def test_what_the_user_knows_reaches_the_models(settings, options, study_of, reviews):
+    study = study_of(np.where(reviews.y > 3, "good", "bad"), None, **settings)
+    assert [study.model.target_mix, study.model.class_weight] == options
+    assert [study.source_only.target_mix, study.source_only.class_weight] == [None, options[1]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"target_mix": "spam=0.1", "task": "classification"}, "'spam' is not one of"),
+        ({"class_weight": "heavy", "task": "classification"}, "balanced, none, or like"),
+        ({"target_mix": "source"}, "for classes, not regression"),
+    ],
+)
+def test_a_mix_that_cannot_apply_is_refused(settings, cause, study_of):
+    with pytest.raises(InputError, match=cause):
+        study_of(**settings)
+
+
+def test_bins_part_at_the_midpoint():
+    task = read_job(Job())[0]
+    assert [answer > 3 for answer in task.answers([1, 3, 3.01, 5], [1, 5])] == [0, 0, 1, 1]
