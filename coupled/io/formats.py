@@ -3,18 +3,18 @@
 import csv
 import json
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import clevercsv
 import fastexcel
 import polars as pl
 
 from coupled import limits
 from coupled.errors import InputError
-from coupled.io.decoding import lines_of, open_text, read_text
+from coupled.io.decoding import lines_of, read_text
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
@@ -23,6 +23,7 @@ NO_DELIMITER = "\x1f"
 NO_VALUE = "\0"
 """Stands for a cell that is no one value, such as a list. It is refused if it is ever used."""
 _PARQUET_ROWS = 20_000
+csv.field_size_limit(limits.LINE_CHARACTERS)
 
 
 def suffix_of(path: Path) -> str:
@@ -30,26 +31,19 @@ def suffix_of(path: Path) -> str:
 
 
 def delimiter_of(path: Path) -> str:
-    if suffix_of(path) in (".tsv", ".tab") and "\t" in "".join(islice(lines_of(path), 20)):
-        return "\t"
-    with open_text(path) as stream:
-        sample = stream.read(20_000) + stream.readline(20_000)
-    # Commas in texts and decimals can look more regular than the tabs or semicolons around them.
-    lines = [line for line in sample.split("\n") if line.strip()]
-    top = list(takewhile(lambda pair: '"' not in pair[0], pairwise(lines[:10])))
-    for mark in "\t;":
-        heads = any("," not in line and mark in line and mark in below for line, below in top)
-        if heads or lines[1:] and all(mark in line for line in lines):
-            return mark
-    try:
-        dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
-    except clevercsv.Error:
-        dialect = None
-    return (dialect and dialect.delimiter) or ","
+    """The mark that cuts most rows into as many cells. A comma is the likeliest to be mere text."""
+    lines = [line for line in islice(lines_of(path), 200) if line.strip()]
+
+    def regularity(mark: str) -> float:
+        widths = [len(cells) for cells in csv.reader(lines, delimiter=mark)]
+        commonest = max(Counter(width for width in widths if width > 1).values(), default=0)
+        return commonest / len(widths) if commonest > len(widths) / 3 else float(mark == ",") / 9
+
+    is_tabbed = suffix_of(path) in (".tsv", ".tab") and "\t" in "".join(lines[:20])
+    return "\t" if is_tabbed else max("\t;|,", key=regularity)
 
 
 def delimited(path: Path, delimiter: str, quoted: bool = True) -> Iterator[Row]:
-    csv.field_size_limit(limits.LINE_CHARACTERS)
     reader = csv.reader(
         (line.lstrip("\ufeff") for line in lines_of(path)),
         delimiter=delimiter,

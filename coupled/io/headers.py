@@ -111,23 +111,20 @@ def find_header(file: str, head: list[Row], names: Names) -> Row:
 def _above_one_column(file: str, head: list[Row], names: Names) -> Row:
     """Any row could be a text, so one that is dropped must be plainly a header or its title."""
     texts = ["".join(cells).strip() for _, cells in head]
-    first = texts[0]
-    # A word alone stands out as a name only where few texts are that short.
-    are_long = 3 * sum(_words(text) == 1 for text in texts[1:]) < len(texts)
-    for at, name in enumerate(texts[:5]):
-        is_known = plain(name) in names.known or name == "0"
-        is_lone_word = _words(name) == 1 and are_long
-        in_title = at == 1 and plain(name) in plain(first) and not _is_text(first)
-        is_set_off = _opens_block(head, at) and not _is_text(first)
-        if (is_known or is_lone_word) and is_set_off or is_known and (in_title or not at):
+    first, are_long = texts[0], 3 * sum(_words(text) == 1 for text in texts[1:]) < len(texts)
+    for at, name in enumerate(texts[:8]):
+        in_title = plain(name) in plain(first) or _words(first) == 1 and are_long
+        is_titled = _opens_block(head, at) or at == 1 and in_title and not _is_text(first)
+        if plain(name) in names.known and (is_titled or all(t[:2] == "# " for t in texts[:at])):
             return head[at]
+    at = int(_opens_block(head, 1) and _words(first) > 1 and not _is_text(first))
+    if _words(texts[at]) == 1 and are_long:
+        return head[at]
     is_question = _is_question(first) and 2 * sum(map(_is_question, texts)) <= len(texts)
     if not is_question and (_words(first) > 3 or _is_text(first)):
         return head[0][0] - 1, []
-    is_name = _words(first) == 1 and are_long
-    if not is_question and (is_name or names.known & set(map(plain, first.split()))):
-        return head[0]
-    return _in_doubt(file, head[0], names)
+    is_name = not is_question and bool(names.known & set(map(plain, first.split())))
+    return head[0] if is_name else _in_doubt(file, head[0], names)
 
 
 def _above_columns(file: str, head: list[Row], names: Names, width: int) -> Row:

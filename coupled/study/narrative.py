@@ -83,18 +83,16 @@ def verdict(study: Study) -> str:
         sentence = f"{start} {outcome} source-only: {figures('model', 'source-only')}."
     if "coupled" in model_names(study) and "coupled" in scores:
         sentence += f" The paper's method has {figures('coupled')}."
-    caveats = {
-        f"A verdict needs at least {FEWEST_FOR_A_VERDICT} rows.": n < FEWEST_FOR_A_VERDICT,
-        "Source-only has no encoder, so not all of a difference is from adapting.": facts[
-            "encoder"
-        ],
-        "Source-only was fitted without the target's labels, so not all of a difference is from "
-        "adapting. Run the study again to give it them.": facts.get("unequal_labels"),
-        f"{facts['counts']['repeats']:,} more rows repeat other texts, and were not scored.": facts[
-            "counts"
-        ]["repeats"],
-    }
-    return " ".join([sentence, *(caveat for caveat, applies in caveats.items() if applies)])
+    if n < FEWEST_FOR_A_VERDICT:
+        sentence += f" A verdict needs at least {FEWEST_FOR_A_VERDICT} rows."
+    if facts["encoder"] or facts.get("unequal_labels"):
+        lack = (
+            "has no encoder" if facts["encoder"] else "had no target labels (a rerun gives it them)"
+        )
+        sentence += f" Source-only {lack}, so not all of a difference is from adapting."
+    if repeats := facts["counts"]["repeats"]:
+        sentence += f" {repeats:,} more rows repeat other texts, and were not scored."
+    return sentence
 
 
 def model_names(study: Study) -> dict[str, str]:
