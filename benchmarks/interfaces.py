@@ -1,5 +1,6 @@
 """Each feature through each interface. Run `python benchmarks/interfaces.py [PART ...]`."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import coupled
 from coupled.study.report import notebook_path
 
+RELEASED = "70e3367"
 SIZES = (200, 6_000, 60_000)
 VIEWS = {
     "Subspaces": "A map of the weightiest words",
@@ -29,8 +31,8 @@ VIEWS = {
 }
 
 
-def python(*words):
-    subprocess.run([sys.executable, "-m", *map(str, words)], check=True, capture_output=True)
+def python(*words, **where):
+    subprocess.run([sys.executable, "-m", *map(str, words)], check=True, capture_output=True, **where)
 
 
 def library(X, y, raw, folder):
@@ -154,5 +156,23 @@ def dashboard(options):
         return {"s": browse(out, options.port)}
 
 
+def released(options):
+    """Seconds for `coupled run` on books to kitchen, beside a checkout of the first release."""
+    root, line = Path(__file__).parents[1], ["--source", "amazon:books", "--target", "amazon:kitchen"]
+    with tempfile.TemporaryDirectory() as folder:
+        archive = ["git", "-C", root, "archive", "--output", f"{folder}/old.tar", RELEASED]
+        subprocess.run([*archive, "coupled", "notebooks"], check=True)
+        shutil.unpack_archive(f"{folder}/old.tar", f"{folder}/old")
+        times = {"released": [], "now": []}
+        for turn in range(options.repeats + 1):
+            for name, package in zip(times, (f"{folder}/old", root), strict=True):
+                where = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(package)}}
+                run = partial(python, "coupled", "run", *line, "--out", f"{name}{turn}", **where)
+                times[name].append(seconds(run)[0])
+    # The first turn compiles the code and fills the caches.
+    medians = {name: np.median(taken[1:]) for name, taken in times.items()}
+    return {"median": medians | {"times as fast": medians["released"] / medians["now"]}}
+
+
 if __name__ == "__main__":
-    main([sizes, dashboard], port="5017")
+    main([sizes, dashboard, released], port="5017", repeats=3)

@@ -296,9 +296,8 @@ def test_any_file_is_read_or_refused_clearly(tmp_path_factory, content, name):
 @given(st.dictionaries(st.integers(0, 99), st.floats(-9, 9)), st.integers(-3, 3))
 def test_svmlight_round_trip(values, label):
     text = " ".join(f"{index}:{value}" for index, value in values.items())
-    assert list(reviews.parse_pairs([f"{label} {text}"], "", "values")) == [
-        {"text": text or "0:0", "label": str(label)}
-    ]
+    rows = reviews.rows([f"{label} {text}"], "", "svmlight")
+    assert list(rows) == [(1, [text or "0:0", str(label), ""])]
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))

@@ -9,7 +9,7 @@ import numpy as np
 from coupled.errors import InputError
 from coupled.io import downloads, reviews
 from coupled.io.corpus import Corpus
-from coupled.io.decoding import read_text
+from coupled.io.decoding import lines_of
 
 DOMAINS = ("books", "dvd", "electronics", "kitchen")
 NAMES = (
@@ -42,9 +42,9 @@ def load_corpus(name: str) -> Corpus:
     credit = "Multi-Domain Sentiment Dataset (Blitzer, Dredze and Pereira, 2007)"
     if family == "amazon":
         return _amazon(name, paths, f"{credit}; raw reviews as released by Li and others (2018)")
-    rows = list(reviews.parse_pairs(read_text(paths[0]).split("\n"), name, "counts"))
-    stars = np.array([float(row["label"]) for row in rows])
-    return Corpus(name, [row["text"] for row in rows], stars, form="counts", credit=credit)
+    rows = [row for _, row in reviews.rows(lines_of(paths[0]), name, "counts")]
+    stars = np.array([float(row[1]) for row in rows])
+    return Corpus(name, [row[0] for row in rows], stars, form="counts", credit=credit)
 
 
 def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
@@ -53,9 +53,7 @@ def _amazon(name: str, paths: list[Path], credit: str) -> Corpus:
     for path in paths:
         with path.open(encoding="utf-8", errors="replace", newline="\n") as lines:
             if path.suffix == ".review":
-                rated += [
-                    (r["text"], float(r["label"])) for r in reviews.parse_reviews(lines, name)
-                ]
+                rated += [(r[0], float(r[1])) for _, r in reviews.rows(lines, name, "reviews")]
             else:
                 raw += [(line.strip(), path.name.endswith("positive")) for line in lines]
 

@@ -1,6 +1,5 @@
 """Which columns of a table are the text, the label and the id."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from coupled import limits
 from coupled.errors import InputError
 from coupled.io.formats import NO_VALUE
 from coupled.io.headers import LABEL_NAMES, TEXT_NAMES, plain
-from coupled.io.tables import Table, open_tables
+from coupled.io.tables import Table
 
 USE_COLUMN = "coupled_use"
 _ID_NAME = re.compile(
@@ -70,30 +69,9 @@ class Selection:
         roles = [f"the text is {' + '.join(map(repr, self.text))}"]
         roles.append(f"the label is {self.label!r}" if self.label else "no label is read")
         roles += [f"the id is {self.id!r}"] * bool(self.id)
-        above = f" {self.table.above} row(s) at the top are read as a title." * bool(
-            self.table.above
-        )
+        above = f" {n} row(s) at the top are read as a title." if (n := self.table.above) else ""
         hint = f" To read {self.unread!r} as labels, set `target_label_column`." * bool(self.unread)
         return f"{self.table.name}: {', '.join(roles)}.{above}{hint}"
-
-
-def selections(
-    paths: Sequence[str | os.PathLike],
-    text: Sequence[str] = (),
-    label: str | None = None,
-    id: str | None = None,
-    usual: dict[str, Any] | None = None,
-    labels: Literal["needed", "if any", "none"] = "if any",
-) -> Iterator[Selection]:
-    """`select` in each table of some files or folders. The first one's names become the usual."""
-    first: dict[str, Any] = {}
-    for path in paths:
-        tables = open_tables(path, [*text, *filter(None, [label])], (usual or {}).get("text", []))
-        for table in tables:
-            chosen = select(table, text, label, id, first or usual, labels)
-            chosen.where = f"{path}:" * (len(paths) > 1) + f"{table.name}:" * (len(tables) > 1)
-            first = first or chosen.names
-            yield chosen
 
 
 def select(
@@ -122,12 +100,9 @@ def select(
     if label in text or id in text:
         raise InputError(f"{table.name}: a label or id column cannot also be the text.")
     text = text or [_obvious_text(table, values, [label, id])]
-    label = label or _obvious_label(values, [*text, id], guess=labels == "needed")
+    label = label or _obvious_label(values, [*text, id, USE_COLUMN], guess=labels == "needed")
     if label is None and labels == "needed":
-        raise InputError(
-            f"{table.name}: which column is the label? Name it with `label_column`. "
-            f"The columns are: {_listed(table.columns)}."
-        )
+        raise _asking(table, "label")
     for name in filter(None, [*text, label]):
         _require(table, name, "chosen")
     if labels == "if any" and usual.get("label") and not (named or _find(table, usual["label"])):
@@ -145,10 +120,8 @@ def _require(table: Table, name: str, role: str) -> str:
     found = _find(table, name)
     if found is None:
         cause = "" if table.has_header else ", as it has no header"
-        raise InputError(
-            f"{table.name} has no {role} column {name!r}{cause}. "
-            f"Its columns: {_listed(table.columns)}."
-        )
+        others = f"Its columns: {_listed(table.columns)}"
+        raise InputError(f"{table.name} has no {role} column {name!r}{cause}. {others}.")
     if table.columns.count(found) > 1:
         raise InputError(f"{table.name} has two columns named {found!r}. Rename one.")
     return found
@@ -176,10 +149,7 @@ def _obvious_text(table: Table, values: dict[str, list[str]], taken: list[str | 
     close = [name for name in close if name in named] or close
     if len(close) != 1:
         doubt = f"It could be {_listed(close)}" if close else "None looks like sentences"
-        raise InputError(
-            f"{table.name}: which column is the text? {doubt}. Name it with `text_column`. "
-            f"The columns are: {_listed(table.columns)}."
-        )
+        raise _asking(table, "text", f" {doubt}.")
     return close[0]
 
 
@@ -189,10 +159,14 @@ def _obvious_label(
     free = [name for name in values if name not in taken and not _ID_NAME.search(name)]
     named = [name for name in free if plain(name) in LABEL_NAMES]
     named = [name for name in named if plain(name) == "label"] or named
-    free = [name for name in free if plain(name) != plain(USE_COLUMN)]
     repeating = [name for name in free if 1 < len(set(values[name])) <= len(values[name]) / 2]
     candidates = named or (repeating if guess else [])
     return candidates[0] if len(candidates) == 1 else None
+
+
+def _asking(table: Table, role: str, doubt: str = "") -> InputError:
+    mend = f"Name it with `{role}_column`. The columns are: {_listed(table.columns)}"
+    return InputError(f"{table.name}: which column is the {role}?{doubt} {mend}.")
 
 
 def _listed(columns: Sequence[str]) -> str:

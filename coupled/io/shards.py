@@ -1,43 +1,70 @@
 """Files as rows: held in memory as corpora, or of any size as batches of texts."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coupled import limits
 from coupled.errors import InputError
 from coupled.io.corpus import Corpus
 from coupled.io.decoding import check_size
-from coupled.io.selection import Record, Selection, selections
-from coupled.io.tables import CLASS_LAYOUTS
+from coupled.io.selection import Record, Selection, select
+from coupled.io.tables import CLASS_LAYOUTS, open_tables
 from coupled.text.batches import BATCH_CHARACTERS, BATCH_ROWS
 
-Path = str | os.PathLike
 
-
+@dataclass(eq=False)
 class TextFiles:
     """The texts of files or folders of shards, read a batch at a time and as often as needed.
 
     Pass it as `X_target` or `X_source`. A bare path does as well, where the column is obvious.
     """
 
-    def __init__(
-        self,
-        paths: Path | Sequence[Path],
-        text_column: str | Sequence[str] = (),
-        id_column: str | None = None,
-        usual: dict[str, Any] | None = None,
-    ) -> None:
-        self.id_column, self.usual = id_column, usual
-        self.paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        self.text_column = [text_column] if isinstance(text_column, str) else list(text_column)
+    paths: Any
+    text_column: Any = ()
+    id_column: str | None = None
+    usual: dict[str, Any] | None = None
 
-    def selections(self) -> Iterator[Selection]:
-        return selections(self.paths, self.text_column, None, self.id_column, self.usual, "none")
+    def __post_init__(self) -> None:
+        self.paths, self.text_column = (
+            [given] if isinstance(given, str | os.PathLike) else list(given)
+            for given in (self.paths, self.text_column)
+        )
 
     def __iter__(self) -> Iterator[list[str]]:
         records = (record for selection in self.selections() for record in selection)
         return ([record.text for record in batch] for batch in in_batches(records))
+
+    def selections(self, label: str | None = None, labels: Any = "none") -> Iterator[Selection]:
+        """`select` in each table. The first one's names become the usual ones."""
+        paths, text, first = self.paths, self.text_column, dict[str, Any]()
+        for path in paths:
+            usual = (self.usual or {}).get("text", [])
+            for table in (tables := open_tables(path, [*text, *filter(None, [label])], usual)):
+                chosen = select(table, text, label, self.id_column, first or self.usual, labels)
+                chosen.where = f"{path}:" * (len(paths) > 1) + f"{table.name}:" * (len(tables) > 1)
+                first = first or chosen.names
+                yield chosen
+
+    def corpora(self, label: str | None, labels: str) -> Iterator[Corpus]:
+        """Each table held in memory, with cells for labels."""
+        characters, said = 0, None
+        for path in self.paths:
+            check_size(path)
+        for chosen in self.selections(label, labels):
+            table, records, notes = chosen.table, [], [str(chosen)] * (chosen.names != said)
+            for record in chosen:
+                if (characters := characters + len(record.text)) > limits.FILE_BYTES:
+                    raise InputError(f"{table.name}: too much text for memory. See `target_text`.")
+                if record.label.strip() and not record.text:  # a row of totals, say
+                    notes.append(f"{record.place}: a label with no text is not used.")
+                records.append(record if record.text else record._replace(label=""))
+            places, texts, cells, ids, uses = map(list, zip(*records, strict=True))
+            corpus = Corpus(table.name, texts, cells, form=table.form, ids=ids, uses=uses)
+            said = chosen.names
+            columns = {"classes": True} if table.layout in CLASS_LAYOUTS else said
+            yield replace(corpus, places=places, columns=columns, notes=notes[:5])
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -50,26 +77,3 @@ def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-def corpora_in(paths: Sequence[Path], *columns: Any, **options: Any) -> Iterator[Corpus]:
-    """A corpus for each table, with cells for labels. The arguments are those of `select`."""
-    characters, said = 0, None
-    for path in paths:
-        check_size(path)
-    for chosen in selections(paths, *columns, **options):
-        corpus = Corpus(chosen.table.name, [], [], form=chosen.table.form, columns=chosen.names)
-        if chosen.table.layout in CLASS_LAYOUTS:
-            corpus.columns = {"classes": True}
-        corpus.notes, said = [str(chosen)] * (chosen.names != said), chosen.names
-        for place, text, label, id, use in chosen:
-            if (characters := characters + len(text)) > limits.FILE_BYTES:
-                raise InputError(f"{place}: this is too much text for memory. See `target_text`.")
-            if label.strip() and not text and len(corpus.notes) < 5:  # a row of totals, say
-                corpus.notes.append(f"{place}: a label with no text is not used.")
-            corpus.texts.append(text)
-            corpus.labels.append(label if text else "")
-            corpus.ids.append(id)
-            corpus.uses.append(use)
-            corpus.places.append(place)
-        yield corpus

@@ -1,7 +1,7 @@
 """Any supported file or folder as tables: named columns, and rows that can be read again."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -11,7 +11,7 @@ from statistics import median
 from coupled.errors import InputError
 from coupled.io import formats, headers, reviews
 from coupled.io.decoding import check_size, lines_of, read_text
-from coupled.io.formats import Row, suffix_of
+from coupled.io.formats import NO_DELIMITER, Row, suffix_of
 from coupled.io.headers import Names, filled, head_of, plain
 from coupled.io.spreadsheets import unguarded
 
@@ -98,24 +98,11 @@ def _open_file(path: Path, names: Names) -> Table:
     if suffix in (".conllu", ".conll"):
         raise InputError(f"{path.name} does not fit this task: pair tagged text with tagged text.")
     if suffix in _JSON or not suffix and next(lines_of(path), "").startswith(('{"', "[{")):
-
-        def records() -> Iterator[tuple[int, dict[str, str]]]:
-            return ((number, formats.flat(row)) for number, row in formats.json_records(path))
-
-        spelt = {plain(key): key for _, record in records() for key in record}
-        return _from_records(path.name, list(spelt.values()), records)
-    if suffix not in _DELIMITED and (form := reviews.form_of(lines_of(path))):
-        parse = (
-            reviews.parse_reviews if form == "reviews" else partial(reviews.parse_pairs, form=form)
-        )
-        columns = ["text", "label", "title"]
-        table = _from_records(
-            path.name, columns, lambda: enumerate(parse(lines_of(path), path.name), 1)
-        )
-        layout = {"values": "svmlight", "fastText": form}.get(
-            form, "the Multi-Domain Sentiment form"
-        )
-        return replace(table, form=form if form in ("counts", "values") else "words", layout=layout)
+        return _from_json(path)
+    if suffix not in _DELIMITED and (layout := reviews.layout_of(lines_of(path))):
+        form = {"counts": "counts", "svmlight": "values"}.get(layout, "words")
+        at, columns = path.name, ["text", "label", "title"]
+        return Table(at, columns, lambda: reviews.rows(lines_of(path), at, layout), form, layout)
     if suffix in _DELIMITED or names.named or headers.opens_with_names(lines_of(path), names):
         delimiter = _delimiter(path, names)
         read = partial(formats.delimited, path, delimiter, formats.is_quoted(path, delimiter))
@@ -129,25 +116,21 @@ def _delimiter(path: Path, names: Names) -> str:
     if delimiter == "\t":
         return delimiter
     try:
-        lines = head_of(
-            formats.delimited(path, formats.NO_DELIMITER, suffix_of(path) in _DELIMITED)
-        )
+        lines = head_of(formats.delimited(path, NO_DELIMITER, suffix_of(path) in _DELIMITED))
     except InputError:  # A quoted cell ends before its line does, so there are several columns.
         return delimiter
     head = head_of(formats.delimited(path, delimiter, quoted=False))
-    return formats.NO_DELIMITER if headers.is_prose(head, lines, delimiter, names) else delimiter
+    return NO_DELIMITER if headers.is_prose(head, lines, delimiter, names) else delimiter
 
 
-def _from_records(
-    name: str, columns: list[str], records: Callable[[], Iterable[tuple[int, dict[str, str]]]]
-) -> Table:
+def _from_json(path: Path) -> Table:
     def rows() -> Iterator[Row]:
-        keys = list(map(plain, columns))
-        for number, record in records():
-            cells = {plain(key): cell for key, cell in record.items()}
-            yield number, [cells.get(key, "") for key in keys]
+        for number, record in formats.json_records(path):
+            cells = {plain(key): cell for key, cell in formats.flat(record).items()}
+            yield number, [cells.get(key, "") for key in spelt]
 
-    return Table(name, columns, rows)
+    spelt = {plain(key): key for _, row in formats.json_records(path) for key in formats.flat(row)}
+    return Table(path.name, list(spelt.values()), rows)
 
 
 def _with_header(

@@ -17,7 +17,7 @@ from coupled import progress
 from coupled.errors import InputError
 from coupled.io.corpus import Corpus
 from coupled.io.labels import Classes, Labels, Numbers, are_classes
-from coupled.io.shards import TextFiles, corpora_in, in_batches
+from coupled.io.shards import TextFiles, in_batches
 from coupled.io.spreadsheets import to_csv
 from coupled.study import scores
 from coupled.study.job import Job
@@ -53,11 +53,13 @@ class Task:
     def read(self, job: Job, paths: Sequence[str], source: Corpus | None) -> Iterator[Corpus]:
         """The rows in each file of the source or, given that, of the target."""
         if source is None:
-            return corpora_in(paths, job.text_column, job.label_column, labels="needed")
+            return TextFiles(paths, job.text_column).corpora(job.label_column, "needed")
         # The source's column names are tried on the target, but it need not have them.
         usual = source.columns or {"text": job.text_column, "label": job.label_column}
-        columns = job.target_text_column, job.target_label_column, job.id_column
-        return corpora_in(paths, *columns, usual, "none" if job.ignore_target_labels else "if any")
+        files = TextFiles(paths, job.target_text_column, job.id_column, usual)
+        return files.corpora(
+            job.target_label_column, "none" if job.ignore_target_labels else "if any"
+        )
 
     def settled(self, job: Job, source: Corpus) -> "Task":
         """The task that the source's labels call for, where the job names none."""
