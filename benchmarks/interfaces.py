@@ -32,7 +32,9 @@ VIEWS = {
 
 
 def python(*words, **where):
-    subprocess.run([sys.executable, "-m", *map(str, words)], check=True, capture_output=True, **where)
+    subprocess.run(
+        [sys.executable, "-m", *map(str, words)], check=True, capture_output=True, **where
+    )
 
 
 def library(X, y, raw, folder):
@@ -158,7 +160,10 @@ def dashboard(options):
 
 def released(options):
     """Seconds for `coupled run` on books to kitchen, beside a checkout of the first release."""
-    root, line = Path(__file__).parents[1], ["--source", "amazon:books", "--target", "amazon:kitchen"]
+    root, line = (
+        Path(__file__).parents[1],
+        ["--source", "amazon:books", "--target", "amazon:kitchen"],
+    )
     with tempfile.TemporaryDirectory() as folder:
         archive = ["git", "-C", root, "archive", "--output", f"{folder}/old.tar", RELEASED]
         subprocess.run([*archive, "coupled", "notebooks"], check=True)
