@@ -106,7 +106,7 @@ def word_map(model: Any, public: np.ndarray, features: pd.DataFrame) -> pd.DataF
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
     plane = np.zeros((h, 0))
     if len(coef) == 1:
-        along = root.T @ (basis.T @ coef[0])
+        along = root.T @ (coef[0].astype(basis.dtype) @ basis)
         plane = along[:, None] / (np.linalg.norm(along) or 1)
     rest = vectors - vectors @ plane @ plane.T
     rest -= rest.sum(axis=0) / max(len(rest), 1)
