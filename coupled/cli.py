@@ -1,6 +1,8 @@
 """The `coupled` command. Its work is imported only once the arguments are read."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -22,6 +24,7 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a name's letters.
     # Altair loads jsonschema, which builds this optional grammar for two seconds. We never use it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    atexit.register(gc.freeze)  # A last sweep of all that was imported takes half a second.
     options = _parser().parse_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -11,7 +11,7 @@ import pandas as pd
 
 import coupled
 from coupled import charts, progress
-from coupled.charts.style import bundle
+from coupled.charts.style import as_output
 from coupled.errors import InputError
 from coupled.io.corpus import Corpus
 from coupled.study import narrative, report
@@ -32,7 +32,7 @@ def show(*things: Any, tag: str = "p") -> None:
                 thing.to_html(border=0, justify="left", **style), thing.to_string(**style)
             )
         elif isinstance(thing, alt.TopLevelMixin):
-            report.display(*bundle(thing))
+            report.display(as_output(thing))
         elif thing is not None:
             from IPython.display import display
 
@@ -95,4 +95,4 @@ def _figure(value: float) -> str:
 def _display_html(markup: str, text: str) -> None:
     # The class keeps JupyterLab from reading a pair of dollar signs as mathematics.
     markup = f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
-    report.display({"text/html": markup, "text/plain": text}, {})
+    report.display({"data": {"text/html": markup, "text/plain": text}, "metadata": {}})

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coupled import run_study
-from coupled.study.privacy import MIN_TEXTS, public
+from coupled.study.privacy import MIN_TEXTS, common_in, public
 from coupled.text.census import Census
 
 
 def named(names, texts):
     """Those of the `names` that the texts make public."""
     names, often = np.array(names, object), np.full(len(names), 99)
-    return names[public(SimpleNamespace(census_=Census(names, often, often)), [texts])].tolist()
+    return names[public(SimpleNamespace(census_=Census(names, often, often)), common_in([texts]))].tolist()
 
 
 def test_a_word_in_enough_different_texts_is_named():

@@ -1,19 +1,16 @@
 """One look for every chart. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
-import base64
-import io
 from typing import Any
 
 import altair as alt
 import pandas as pd
-import vl_convert
-from PIL import Image
+
+from coupled.study.pictures import CHART, Output, with_picture
 
 GROUPS = {"source-only": "#999999", "shared": "#0072B2", "novel": "#D55E00"}
 MODELS = {"source-only": "#999999", "coupled": "#CC79A7", "adapted": "#009E73"}
 INK = "#222222"
 WIDTH = 700
-CHART = "application/vnd.vegalite.v5+json"
 PICK = "pick"
 """The name of the selection that a click sets."""
 
@@ -49,27 +46,16 @@ def specification(chart: Any) -> dict[str, Any]:
     }
 
 
-def png(spec: dict[str, Any], scale: float = 1.5) -> tuple[bytes, int]:
-    """A picture, a third of the size for having a palette, and the width to show it at."""
-    drawn = vl_convert.vegalite_to_png(spec, scale=scale, allowed_base_urls=[])
-    picture, small = Image.open(io.BytesIO(drawn)).convert("RGB"), io.BytesIO()
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "png")
-    return small.getvalue(), round(picture.width / scale)
-
-
-def bundle(chart: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A notebook's output. JupyterLab draws the specification; the picture serves elsewhere."""
+def as_output(chart: Any) -> Output:
     spec = specification(chart)
-    picture, width = png(spec)
     shown = {"text/plain": spec.get("title", {}).get("text", "A chart"), CHART: spec}
-    shown["image/png"] = base64.b64encode(picture).decode()
-    return shown, {"image/png": {"width": width}}
+    return {"data": shown, "metadata": {}}
 
 
 def finished(chart: Any, title: str, *subtitle: str, **size: Any) -> Any:
     done = chart.properties(title=alt.Title(title, subtitle=list(subtitle)), config=_CONFIG, **size)
     # Altair's own display needs a network, and choosing another would change the user's charts too.
-    object.__setattr__(done, "_repr_mimebundle_", lambda *_, **__: bundle(done))
+    object.__setattr__(done, "_repr_mimebundle_", lambda **_: (*with_picture(as_output(done)).values(),))
     return done
 
 

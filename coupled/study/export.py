@@ -9,10 +9,11 @@ import pandas as pd
 
 from coupled.errors import InputError
 from coupled.study import folder as files
+from coupled.study import privacy
 from coupled.study.job import Job
 from coupled.study.outcomes import SCORE_TABLES
 from coupled.study.report import write_report
-from coupled.study.running import public_features
+from coupled.study.running import common_words
 from coupled.study.study import Study, read_facts
 
 
@@ -26,7 +27,8 @@ def export_study(study: Study, out: str | os.PathLike) -> Study:
             f"{folder} is a full study, whose texts an export would drop. Give another."
         )
     job, task = Job(**study.facts["settings"]), study.task
-    public = public_features(job, task, study.model, *study.domains)
+    common = common_words(job, task, *study.domains)
+    public = privacy.public(task.explained(study.model), common, study.facts["form"])
     tables = {name: table for name, table in study.tables.items() if name not in SCORE_TABLES}
     if study.facts["coupled_study"] == 1:  # Its tables name rarer words.
         tables |= Study.of(study.model, public=public).tables

@@ -5,8 +5,10 @@ import json
 import re
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -18,8 +20,9 @@ from platformdirs import user_cache_path
 from coupled import atomic, progress
 from coupled.errors import InputError
 from coupled.study import folder as files
+from coupled.study.pictures import CHART, Output, Painter, painting, with_picture
 
-_outputs: ContextVar[list[dict[str, Any]] | None] = ContextVar("outputs", default=None)
+_showing: ContextVar[Callable[[Output], None] | None] = ContextVar("showing", default=None)
 _POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
     "script-src 'unsafe-inline' 'unsafe-eval'"
@@ -54,31 +57,40 @@ def parameter_names(name: str) -> list[str]:
     return re.findall(r"^(\w+) =", source, re.MULTILINE)
 
 
-def display(shown: dict[str, Any], metadata: dict[str, Any]) -> None:
+def display(output: Output) -> None:
     """Add an output to the report that is being drawn, or else to the running notebook."""
-    if (outputs := _outputs.get()) is not None:
-        outputs.append({"output_type": "display_data", "data": shown, "metadata": metadata})
-        return
+    if show := _showing.get():
+        return show(output)
     from IPython.display import display
 
-    display(shown, metadata=metadata, raw=True)
+    output = with_picture(output) if CHART in output["data"] else output
+    display(output["data"], metadata=output["metadata"], raw=True)
 
 
-def write_report(folder: Path) -> None:
+def write_report(folder: Path, painter: Painter | None = None) -> None:
     """Run the study notebook on `folder`, here: a kernel's start and imports outlast the fit."""
     progress.announce("Drawing the report")
     notebook, names = json.loads(notebook_path("study").read_bytes()), dict[str, Any]()
-    for number, cell in enumerate([c for c in notebook["cells"] if c["cell_type"] == "code"], 1):
-        cell["execution_count"], token = number, _outputs.set(cell["outputs"])
-        try:
-            exec("".join(cell["source"]), names)
-        finally:
-            _outputs.reset(token)
-        if "parameters" in cell["metadata"].get("tags", []):
-            names["fitted"] = str(folder)
-            cell["source"] = "".join(cell["source"]).replace('fitted = ""', 'fitted = "."')
+    with nullcontext(painter) if painter else painting() as painter:
+        for number, cell in enumerate([c for c in notebook["cells"] if c["cell_type"] == "code"]):
+            token = _showing.set(partial(_keep, cell["outputs"], painter))
+            try:
+                exec(source := "".join(cell["source"]), names)
+            finally:
+                _showing.reset(token)
+            cell["execution_count"] = number + 1
+            if "parameters" in cell["metadata"].get("tags", []):
+                names["fitted"] = str(folder)
+                cell["source"] = source.replace('fitted = ""', 'fitted = "."')
+        painter.finish()
     (folder / files.NOTEBOOK).write_bytes(json.dumps(notebook, indent=1).encode())
     (folder / files.REPORT).write_bytes(to_html(folder / files.NOTEBOOK, live=True).encode())
+
+
+def _keep(outputs: list[Output], painter: Painter, output: Output) -> None:
+    outputs.append(output := output | {"output_type": "display_data"})
+    if CHART in output["data"]:
+        painter.add(output)
 
 
 def execute(name: str, parameters: dict[str, Any], out: Path, cwd: Path) -> None:
@@ -128,8 +140,6 @@ def execute(name: str, parameters: dict[str, Any], out: Path, cwd: Path) -> None
 
 def to_html(notebook: Path, live: bool) -> str:
     """The story and the outputs, without the code. With `live`, the charts answer the pointer."""
-    from coupled.charts.style import CHART  # Altair is slow to load, and a run may need no report
-
     parts = []
     for cell in json.loads(notebook.read_bytes())["cells"]:
         if cell["cell_type"] == "markdown" and "notebook-only" not in cell["metadata"].get(

@@ -3,7 +3,8 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict
 from itertools import count, islice
 from pathlib import Path
@@ -21,6 +22,7 @@ from coupled.study import outcomes, privacy, provenance, sheet
 from coupled.study.entered import EnteredLabels
 from coupled.study.fitting import fit_models
 from coupled.study.job import Job
+from coupled.study.pictures import Painter, painting
 from coupled.study.reading import read_job
 from coupled.study.report import write_report
 from coupled.study.split import Split
@@ -51,8 +53,8 @@ def run_study(
     for paths in (job.source_text, job.target_text):
         paths[:] = [str(Path(path).expanduser().resolve()) for path in paths]
     task, source, target = read_job(job)
-    with _destination(job, out) as folder:
-        return _fit_and_write(job, EnteredLabels(folder, task, source, target), report, {})
+    with _destination(job, out) as folder, _painter(folder, report) as painter:
+        return _fit_and_write(job, EnteredLabels(folder, task, source, target), painter, {})
 
 
 def refit(study: Study) -> Study:
@@ -62,22 +64,22 @@ def refit(study: Study) -> Study:
     before = {"bound": study.facts.get("bound"), "counts": study.facts["counts"]}
     if (scores := study.scored.get("scores")) is not None:
         before["scores"] = dict(zip(scores["measure"], scores["model"], strict=True))
-    with files.turn(study.labels.folder):
-        if read_facts(study.labels.folder)["checksums"] != study.facts["checksums"]:
+    with files.turn(folder := study.labels.folder), _painter(folder, False) as painter:
+        if read_facts(folder)["checksums"] != study.facts["checksums"]:
             raise InputError("This study has since been run on other data. Open it again.")
         job = Job(**study.facts["settings"])
-        return _fit_and_write(job, study.labels, False, {"before": before})
+        return _fit_and_write(job, study.labels, painter, {"before": before})
 
 
-def public_features(job: Job, task: Task, model: Any, source: Corpus, target: Corpus) -> np.ndarray:
-    """The mask of `privacy.public`, from a bounded part of all the texts that can still be read."""
+def common_words(job: Job, task: Task, source: Corpus, target: Corpus) -> np.ndarray:
+    """`privacy.common_in` a bounded part of all the texts that can still be read."""
     rng, texts = np.random.default_rng(job.seed), []
     for corpus, paths in ((source, job.source_text), (target, job.target_text)):
         texts.append(corpus.prose.take(_some(range(len(corpus.prose)), _MOST_ROWS, rng)))
         batches = task.raw_batches(list(filter(os.path.exists, paths)), target.columns)
         further = (as_string(row) for rows in batches for row in rows)
         texts.append(list(islice(further, _MOST_ROWS)))  # type: ignore[arg-type]
-    return privacy.public(task.explained(model), texts, source.form)
+    return privacy.common_in(texts)
 
 
 @contextmanager
@@ -101,16 +103,22 @@ def _earlier(folder: Path) -> dict[str, Any]:
     return read_facts(folder) if files.is_study(folder) else {}
 
 
-def _fit_and_write(job: Job, labels: EnteredLabels, report: bool, more: dict[str, Any]) -> Study:
+def _painter(folder: Path, report: bool) -> AbstractContextManager[Painter | None]:
+    return painting() if report or (folder / files.REPORT).exists() else nullcontext()
+
+
+def _fit_and_write(job: Job, labels: EnteredLabels, painter: Painter | None, more: dict) -> Study:
     folder, task, source, target = labels.folder, labels.task, labels.source, labels.target
     earlier = _earlier(folder)
     with files.locked(folder):
         sheet.collect(labels)
         split, sample = labels.split(), sample_digest(folder)
-    models, counts = fit_models(job, task, source, target, split)
+    with ThreadPoolExecutor(1) as other_core:
+        common = other_core.submit(common_words, job, task, source, target)
+        models, counts = fit_models(job, task, source, target, split)
 
     progress.announce("Predicting and scoring")
-    study = _findings(job, labels, split, models)
+    study = _findings(job, labels, split, models, common.result())
     study.facts |= _facts(job, labels) | more | {"sample": sample}
     study.facts["counts"] = counts | {
         "scored": len(split.scored),
@@ -137,8 +145,8 @@ def _fit_and_write(job: Job, labels: EnteredLabels, report: bool, more: dict[str
         for name, text in task.prediction_files(job, target, predictions).items():
             (draft / name).write_bytes(text.encode())
         study.write_findings(draft)
-        if report or earlier and (folder / files.REPORT).exists():
-            write_report(draft)
+        if painter:
+            write_report(draft, painter)
     if task.takes_typed_labels:
         sheet.renew(labels, advice, earlier.get("sheet"))
     written = Study.open(folder)
@@ -147,12 +155,12 @@ def _fit_and_write(job: Job, labels: EnteredLabels, report: bool, more: dict[str
     return written
 
 
-def _findings(job: Job, labels: EnteredLabels, split: Split, models: dict[str, Any]) -> Study:
+def _findings(job: Job, labels: EnteredLabels, split: Split, models: dict[str, Any], common: np.ndarray) -> Study:
     task, source, target, model = labels.task, labels.source, labels.target, models["model"]
     rng = np.random.default_rng(job.seed)
     drawn = {"source": (source, range(len(source.texts))), "target": (target, split.fitted)}
     samples = {name: of.take(_some(rows, _DRAWN_TEXTS, rng)) for name, (of, rows) in drawn.items()}
-    public = public_features(job, task, model, source, target)
+    public = privacy.public(task.explained(model), common, source.form)
     study = Study.of(
         model, models.get("coupled"), public, samples if task.has_linear_model else None
     )
