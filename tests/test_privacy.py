@@ -15,7 +15,9 @@ from coupled.text.census import Census
 def named(names, texts):
     """Those of the `names` that the texts make public."""
     names, often = np.array(names, object), np.full(len(names), 99)
-    return names[public(SimpleNamespace(census_=Census(names, often, often)), common_in([texts]))].tolist()
+    return names[
+        public(SimpleNamespace(census_=Census(names, often, often)), common_in([texts]))
+    ].tolist()
 
 
 def test_a_word_in_enough_different_texts_is_named():

@@ -55,7 +55,9 @@ def as_output(chart: Any) -> Output:
 def finished(chart: Any, title: str, *subtitle: str, **size: Any) -> Any:
     done = chart.properties(title=alt.Title(title, subtitle=list(subtitle)), config=_CONFIG, **size)
     # Altair's own display needs a network, and choosing another would change the user's charts too.
-    object.__setattr__(done, "_repr_mimebundle_", lambda **_: (*with_picture(as_output(done)).values(),))
+    object.__setattr__(
+        done, "_repr_mimebundle_", lambda **_: (*with_picture(as_output(done)).values(),)
+    )
     return done
 
 

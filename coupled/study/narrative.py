@@ -340,7 +340,8 @@ def holds(study: Study) -> str:
         f"no text and no row's label. It names the files, columns and classes, and {privacy.NAMED}"
     )
     if study.facts.get("export"):
-        return f"This export holds {named}"
+        alone = " Its model reads words alone, with no encoder." * bool(study.facts["encoder"])
+        return f"This export holds {named}{alone * study.task.has_linear_model}"
     return (
         f"This report holds {named} The study's folder holds the texts, their labels and every "
         "word, so share the report or an export."

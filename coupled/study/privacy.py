@@ -18,6 +18,7 @@ NAMED = (
 _PASSAGE = 4
 """So many words in a row that an earlier text has too are a copy: a quotation, or a signature."""
 _PRIVATE = r"\S+@\S*\w|\S*\d(?:[ ().-]{0,2}\d){4,}\S*"
+_ROW_BITS = 20
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -31,7 +32,9 @@ def public(model: Any, common: np.ndarray | None = None, form: str = "words") ->
     allowed = ~(names.str.contains(_PRIVATE) & ~names.str.contains(r"^x\d+$")).to_numpy()
     if common is not None and form != "counts":
         words, owners = _hashed(tokenise(names.to_list()))
-        rare = ~pl.Series(np.append(words, _pairs(words))).is_in(pl.Series(common).implode())
+        rare = ~pl.Series(np.append(words, _pairs(words)) >> _ROW_BITS).is_in(
+            pl.Series(common).implode()
+        )
         is_part = np.append(words != 0, (words != 0) & (np.roll(words, -1) != 0))
         allowed[np.tile(owners, 2)[rare.to_numpy() & is_part]] = False
     mask[mask] = allowed
@@ -44,13 +47,25 @@ def common_in(texts: Sequence[Sequence[str]]) -> np.ndarray:
     passages = words
     for step in range(1, _PASSAGE):
         passages = passages * _MIX + np.roll(words, -step)
-    starts = pl.DataFrame({"passage": passages, "row": rows})
-    first_row = starts.select(pl.col("row").min().over("passage")).to_series().to_numpy()
-    is_copy = (first_row < rows) & (np.roll(rows, 1 - _PASSAGE) == rows)
+    passages, places = _sorted(passages, np.arange(len(words)), len(words).bit_length())
+    starts = np.flatnonzero(np.append(True, passages[1:] != passages[:-1]))
+    is_copy = np.roll(rows, 1 - _PASSAGE) == rows
+    is_copy[places] &= (
+        np.repeat(rows[places[starts]], np.diff(starts, append=len(rows))) < rows[places]
+    )
     fresh = ~np.any([np.roll(is_copy, step) for step in range(_PASSAGE)], axis=0)
-    found = pl.DataFrame({"hash": np.append(words, _pairs(words)), "row": np.tile(rows, 2)})
-    found = found.filter(np.append(fresh, fresh | np.roll(fresh, -1))).unique()
-    return found.group_by("hash").len().filter(pl.col("len") >= MIN_TEXTS)["hash"].to_numpy()
+    fresh = np.append(fresh, fresh | np.roll(fresh, -1))
+    found, rows = _sorted(
+        np.append(words, _pairs(words))[fresh], np.tile(rows, 2)[fresh], _ROW_BITS
+    )
+    once = found[np.append(True, (found[1:] != found[:-1]) | (rows[1:] != rows[:-1]))]
+    return once[MIN_TEXTS - 1 :][once[MIN_TEXTS - 1 :] == once[: 1 - MIN_TEXTS]]
+
+
+def _sorted(hashes: np.ndarray, tags: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted together, each tag in place of its hash's last `bits`: far quicker than argsort."""
+    keys = np.sort(hashes >> bits << bits | tags.astype(np.uint64))
+    return keys >> bits, (keys & (1 << bits) - 1).astype(np.intp)
 
 
 def _tokens(texts: Sequence[str]) -> pl.Series:

@@ -155,7 +155,9 @@ def _fit_and_write(job: Job, labels: EnteredLabels, painter: Painter | None, mor
     return written
 
 
-def _findings(job: Job, labels: EnteredLabels, split: Split, models: dict[str, Any], common: np.ndarray) -> Study:
+def _findings(
+    job: Job, labels: EnteredLabels, split: Split, models: dict[str, Any], common: np.ndarray
+) -> Study:
     task, source, target, model = labels.task, labels.source, labels.target, models["model"]
     rng = np.random.default_rng(job.seed)
     drawn = {"source": (source, range(len(source.texts))), "target": (target, split.fitted)}
