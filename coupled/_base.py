@@ -15,6 +15,7 @@ from coupled import storage
 from coupled._inputs import Domains, Options
 from coupled.errors import InputError
 from coupled.paper import Moments
+from coupled.second_view import SecondView
 from coupled.text.batches import Batches, in_memory, map_batches, unwrap
 from coupled.text.census import Census
 from coupled.text.columns import Columns
@@ -29,7 +30,7 @@ NOTHING_SHARED = (
 class Saved(BaseEstimator):
     """An estimator whose options and fitted attributes go to a file."""
 
-    _parts: tuple[type, ...] = (Census, Columns, Moments, Vocabulary)
+    _parts: tuple[type, ...] = (Census, Columns, Moments, SecondView, Vocabulary)
     """The dataclasses that a fitted attribute may be."""
 
     def save(self, path: str | os.PathLike) -> None:
@@ -47,6 +48,10 @@ class Saved(BaseEstimator):
         options = self.get_params(deep=False)
         if isinstance(options["random_state"], np.random.RandomState):
             options["random_state"] = None
+        if isinstance(options.get("encoder"), os.PathLike):
+            options["encoder"] = str(options["encoder"])
+        if is_dataclass(settings := options.get("settings")):
+            options["settings"] = vars(settings)
         plain = {name: value for name, value in fitted.items() if name not in parts}
         return {"options": options, "parts": parts, "fitted": plain}
 

@@ -1,9 +1,9 @@
 """The estimators' options and the arguments of `fit`, checked."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -125,6 +125,40 @@ class Domains:
             _same_length("X_target", seen, "y_target", len(known))
             labels = _joined(labels, y_target[known])
         return [batch for batch in batches if size(batch)], labels
+
+
+def mix_of(given: Any, classes: np.ndarray, source: np.ndarray) -> np.ndarray | None:
+    """`target_mix` as a share for each class."""
+    if given is None or isinstance(given, str) and given == "source":
+        return None if given is None else source
+    mix = _by_class(given, classes, "target_mix", '"source"')
+    left_out, total = np.isnan(mix), np.nansum(mix)
+    if total > 1.011 or total < 0.989 and not left_out.any():
+        raise InputError(f"The shares in target_mix add up to {total:.3g}. They must make 1.")
+    mix[left_out] = max(1 - total, 0) * source[left_out] / (source[left_out].sum() or 1)
+    return np.maximum(mix, 1e-5) / np.maximum(mix, 1e-5).sum()
+
+
+def class_weights_of(given: Any, classes: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    if isinstance(given, str) and given == "balanced":
+        return 1 / (len(mix) * mix)
+    weights = _by_class({} if given is None else given, classes, "class_weight", '"balanced"')
+    return np.maximum(np.nan_to_num(weights, nan=1), 1e-9)
+
+
+def _by_class(given: Any, classes: np.ndarray, name: str, word: str) -> np.ndarray:
+    """A dict's numbers along `classes`, with NaN for those that it leaves out."""
+    if not isinstance(given, Mapping):
+        raise InputError(f"{name} must be {word} or a dict from classes to numbers, not {given!r}.")
+    numbers, names = np.full(len(classes), np.nan), classes.tolist()
+    for key, number in given.items():
+        if key not in names:
+            listed = ", ".join(map(repr, names[:20]))
+            raise InputError(f"{name} names {key!r}, which is not one of the classes: {listed}.")
+        if not isinstance(number, Real) or not 0 <= float(number) < np.inf:
+            raise InputError(f"{name} must give {key!r} a number from 0 up, not {number!r}.")
+        numbers[names.index(key)] = number
+    return numbers
 
 
 def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:

@@ -5,18 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
+_MATCHING_SHARPNESS = 8
+
 
 def as_logits(scores: np.ndarray) -> np.ndarray:
     """One column a class; a single column of scores stands for two classes."""
     return np.hstack([-scores, scores]) / 2 if scores.shape[1] == 1 else scores
 
 
-def class_shifts(logits: np.ndarray, mix: np.ndarray) -> np.ndarray:
+def class_shifts(
+    logits: np.ndarray, mix: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """What to add to each class's logit so that the mean probabilities are `mix`."""
-    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30), dtype=np.float64)
+    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -200), dtype=np.float64)
+    shares = np.full(len(odds), 1 / len(odds)) if weights is None else weights / weights.sum()
     factor = np.ones(len(mix))
     for _ in range(300):
-        correction = mix / (factor * (odds.T @ (1 / (odds @ factor))) / len(odds))
+        correction = mix / (factor * (odds.T @ (shares / (odds @ factor))))
         factor *= correction
         if np.abs(correction - 1).max() < 1e-4:
             break
@@ -36,12 +41,22 @@ class Clip:
         error = np.average((self(scores) - Y)[:, 0] ** 2, weights=weights)
         return weights.sum() / 2 * np.log(error + 1e-30)
 
-    def shift(self, scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    def shift(self, scores: np.ndarray, weights: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """What to add to the scores so that the mean answer is `mean`."""
-        low, high = mean[0] - scores.max(), mean[0] - scores.min()
+        scores, shares = scores[:, 0].astype(np.float64), weights / weights.sum()
+        wanted = np.clip(mean[0], self.low, self.high)
+        low, high = wanted - scores.max(), wanted - scores.min()
         slack = 1e-6 * (abs(low) + abs(high)) + 1e-12
-        gap = lambda shift: self(scores + shift).mean() - mean[0]  # noqa: E731
+        gap = lambda shift: shares @ (self(scores + shift) - wanted)  # noqa: E731
         return np.array([optimize.brentq(gap, low - slack, high + slack)])
+
+    matching = shift
+
+    def favouring(self, class_weights: np.ndarray) -> np.ndarray:
+        return np.zeros(1)
+
+    def middle(self, Y: np.ndarray) -> np.ndarray:
+        return Y.mean(axis=0)
 
 
 class Softmax:
@@ -61,30 +76,46 @@ class Softmax:
         log_probabilities = special.log_softmax(as_logits(scores), axis=1)
         return -weights @ log_probabilities[np.arange(len(Y)), as_logits(Y).argmax(axis=1)]
 
-    def shift(self, scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    def shift(self, scores: np.ndarray, weights: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """What to add to the scores so that the mean probabilities, coded, are `mean`."""
-        if scores.shape[1] > 1:
-            return class_shifts(scores, np.maximum(mean + 1 / len(mean), 1e-6))
-        return np.diff(class_shifts(as_logits(scores), 0.5 + mean[0] * np.array([-1, 1])))
+        mix = mean + 1 / len(mean) if len(mean) > 1 else 0.5 + mean[0] * np.array([-1, 1])
+        centre = np.average(scores, axis=0, weights=weights)
+        shifts = class_shifts(as_logits(scores - centre), np.maximum(mix, 1e-6), weights)
+        return _as_scores(shifts) - centre
+
+    def matching(self, scores: np.ndarray, weights: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        """The same for the answers, not the probabilities, so that a rare class is named too."""
+        centred = scores - np.average(scores, axis=0, weights=weights)
+        spread = np.sqrt(np.average(as_logits(centred) ** 2, axis=0, weights=weights).mean())
+        sharp = _MATCHING_SHARPNESS / spread if spread > 1e-6 else 1.0
+        return self.shift(sharp * scores, weights, mean) / sharp
+
+    def favouring(self, class_weights: np.ndarray) -> np.ndarray:
+        """What to add to the scores so that each class's odds grow by its weight."""
+        return _as_scores(np.log(np.maximum(class_weights, 1e-9)))
+
+    def middle(self, Y: np.ndarray) -> np.ndarray:
+        return np.zeros(Y.shape[1])
 
 
 Link = Clip | Softmax
 
 
 def calibrate(
-    link: Link, held_out: np.ndarray, Y: np.ndarray, weights: np.ndarray, shifted: bool = True
+    link: Link, held_out: np.ndarray, Y: np.ndarray, weights: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The slope and shift under which held-out scores answer best."""
-    held_out = held_out.astype(np.float64)
-
-    def shift(slope: float) -> np.ndarray:
-        return link.shift(slope * held_out, Y.mean(axis=0)) if shifted else np.zeros(Y.shape[1])
+    held_out, mean = held_out.astype(np.float64), np.average(Y, axis=0, weights=weights)
 
     def loss(log_ratio: float) -> float:
-        slope = link.usual_slope * np.exp(log_ratio)
+        scores = link.usual_slope * np.exp(log_ratio) * held_out
         # The penalty keeps a handful of rows, or separable ones, from giving an extreme slope.
-        return link.loss(slope * held_out + shift(slope), Y, weights) + log_ratio**2
+        return link.loss(scores + link.shift(scores, weights, mean), Y, weights) + log_ratio**2
 
-    best = optimize.minimize_scalar(loss, bounds=(-4, 3), options={"xatol": 1e-2}).x
+    best = optimize.minimize_scalar(loss, bounds=(-4, 3), options={"xatol": 3e-2}).x
     slope = float(link.usual_slope * np.exp(best))
-    return slope, shift(slope)
+    return slope, link.shift(slope * held_out, weights, mean)
+
+
+def _as_scores(logits: np.ndarray) -> np.ndarray:
+    return np.diff(logits) if len(logits) == 2 else logits

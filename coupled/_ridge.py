@@ -1,5 +1,6 @@
 """Minimise Σ_i weight_i ‖y_i − f_i·w − b‖² + alpha ‖w‖², with alpha chosen on held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,33 +93,61 @@ def solve(
     Y: np.ndarray,
     alpha: float,
     weights: np.ndarray,
-    scale: np.ndarray | float = 1.0,
     tolerance: float = 1e-2,
     max_steps: int = 60,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Conjugate gradients on all outputs at once. Feature j's penalty is alpha / scale_j²."""
+    """The weights and the intercept."""
     dtype, transposed = design.dtype, design.T
-    scale = np.asarray(scale, dtype)
     share = (weights / max(weights.sum(), 1e-30)).astype(dtype)
-    row_weight = weights.astype(dtype)[:, None]
+    row_weight, penalty = weights.astype(dtype)[:, None], dtype.type(alpha)
 
     def gradient(residual: np.ndarray) -> np.ndarray:
-        return scale * (transposed @ (row_weight * (residual - share @ residual)))
+        return transposed @ (row_weight * (residual - share @ residual))
+
+    start = gradient((Y - share @ Y).astype(dtype))
+    coef = _conjugate_gradients(
+        lambda w: gradient(design @ w) + penalty * w, start, tolerance, max_steps
+    )
+    return coef, share @ (Y - design @ coef)
+
+
+def solve_dual(
+    kernel: Callable[[np.ndarray], np.ndarray], Y: np.ndarray, alpha: float, weights: np.ndarray
+) -> np.ndarray:
+    """Each row's pull a, such that w = Fᵀa. `kernel` multiplies by FFᵀ."""
+    share = (weights / max(weights.sum(), 1e-30)).astype(np.float32)
+    root, penalty = np.sqrt(weights).astype(np.float32)[:, None], np.float32(alpha)
+
+    def pull(u: np.ndarray) -> np.ndarray:
+        return root * u - share[:, None] * (root * u).sum(axis=0)
+
+    def centred(scores: np.ndarray) -> np.ndarray:
+        return root * (scores - share @ scores)
+
+    start = root * (Y - share @ Y / (share.sum() or 1)).astype(np.float32)
+    return pull(_conjugate_gradients(lambda u: centred(kernel(pull(u))) + penalty * u, start, 0.06))
+
+
+def _conjugate_gradients(
+    multiply: Callable[[np.ndarray], np.ndarray],
+    right: np.ndarray,
+    tolerance: float,
+    max_steps: int = 60,
+) -> np.ndarray:
+    """Solve for all columns at once."""
 
     def inner(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,ij->j", a, b) + np.finfo(dtype).tiny
+        return np.einsum("ij,ij->j", a, b) + np.finfo(right.dtype).tiny
 
-    residual = gradient((Y - share @ Y).astype(dtype))
-    coef, direction = np.zeros_like(residual), residual.copy()
+    solution, residual, direction = np.zeros_like(right), right.copy(), right.copy()
     error = first_error = inner(residual, residual)
     for _ in range(max_steps):
-        curvature = gradient(design @ (scale * direction)) + dtype.type(alpha) * direction
+        curvature = multiply(direction)
         step = error / inner(direction, curvature)
-        coef += step * direction
+        solution += step * direction
         residual -= step * curvature
         previous, error = error, inner(residual, residual)
-        if (error <= tolerance**2 * first_error + 1e-30).all():
+        if error.sum() <= tolerance**2 * first_error.sum() + 1e-30:
             break
         direction = residual + error / previous * direction
-    coef *= scale
-    return coef, share @ (Y - design @ coef)
+    return solution

@@ -1,30 +1,36 @@
 """The regressor and the classifier: one linear model over words, read through two links."""
 
 import copy
+import os
 import warnings
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_random_state
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from coupled import limits, paper, progress
 from coupled._base import NOTHING_SHARED, CoupledEstimator, is_source
-from coupled._inputs import Domains
+from coupled._inputs import Domains, class_weights_of, mix_of
 from coupled._links import Clip, Link, Softmax, as_logits
 from coupled.errors import InputError
 from coupled.methods import METHODS, method_named
 from coupled.problem import Problem, Solution
+from coupled.refined import Settings
 from coupled.representation import Representation, featurise, project
+from coupled.second_view import Encoded
+from coupled.text.batches import Batches
 from coupled.text.census import Census
 
 NO_TARGET = "No target rows were given, so this model is source-only. Pass X_target to adapt."
+_UNUSED = {"sample_domain": False, "allow_source": False}
 
 
 @dataclass(repr=False, eq=False)
@@ -33,11 +39,14 @@ class Predictor(CoupledEstimator):
     _: KW_ONLY
     alpha: float | None = None
     encoder: Any = None
-    settings: Any = None
+    settings: Settings | None = None
 
     __metadata_request__fit = dict.fromkeys(
         ("X_target", "y_target", "X_source", "sample_weight", "sample_domain"), True
     )
+
+    __metadata_request__predict = _UNUSED
+    __metadata_request__score = _UNUSED | {"sample_weight": True}
 
     def fit(
         self,
@@ -83,13 +92,28 @@ class Predictor(CoupledEstimator):
 
         # 4. Solve: Equation 1, or what the method has in its place.
         progress.announce(f"Fitting {len(Y):,} labelled rows")
-        problem = self._problem(data.keeping(method.projections), domains, rows, Y, levels)
+        learned = data.keeping(method.projections)
+        problem = self._problem(learned, domains, batches, rows, Y, levels)
         solution = method.solve(problem)
 
         # 5. Store.
         self._store(problem, solution)
         self.notes_ = notes + solution.notes
         return self
+
+    def predict(
+        self,
+        X: Any,
+        domain: str = "target",
+        *,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> np.ndarray:
+        """Answers for rows of `domain`. The last two arguments are as in `score`."""
+        scores = self._scores(X, domain)
+        if is_classifier(self):
+            return self.classes_[as_logits(scores).argmax(axis=1)]
+        return self._link()(scores[:, 0])
 
     def represent(self, X: Any, X_target: Any, X_source: Any = None) -> Representation:
         """Steps 2 and 3 of `fit`, which need no labels. That of "coupled" serves most methods."""
@@ -102,9 +126,45 @@ class Predictor(CoupledEstimator):
         check_is_fitted(self)
         return self.census_.names
 
+    def without_encoder(self) -> Self:
+        """The word model that the encoder taught. It is an ordinary model, and needs no torch."""
+        check_is_fitted(self)
+        words = copy.copy(self)
+        words.encoder = words.encoder_ = None
+        return words
+
+    @property
+    def encoder_share_(self) -> float:
+        """How much the encoder counts beside the words, from 0 to 1."""
+        return self.encoder_.share if self.encoder_ else 0.0
+
+    def predict_views(self, texts: Any) -> dict[str, np.ndarray]:
+        """What the "words" say, what the "encoder" says, and the model's answer, from "both".
+
+        For classes these are probabilities. Where the words are sure, they answer alone.
+        """
+        scores = {"words": self.without_encoder()._scores(texts), "both": self._scores(texts)}
+        if self.encoder_:
+            scores["encoder"] = self.encoder_.alone(self.encoder, [*chain(*Batches(texts, "X"))])
+        shape = slice(None) if is_classifier(self) else 0
+        return {view: self._link()(score)[:, shape] for view, score in scores.items()}
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> float:
+        """Accuracy, or R². The last two arguments are for skada's scorers, and change nothing."""
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return measure(y, self.predict(X), sample_weight=sample_weight)
+
     def pruned(self, keep: np.ndarray) -> Self:
         """A light copy that only predicts, from the features in the mask `keep`."""
-        light, census = copy.copy(self), self.census_
+        light, census = self.without_encoder(), self.census_
         counts = (count[keep].astype(np.int32) for count in (census.source, census.target))
         light.census_, light.features_ = Census(census.names[keep], *counts), self.features_[keep]
         light.coef_ = self.coef_[..., keep].astype(np.float32)
@@ -122,12 +182,23 @@ class Predictor(CoupledEstimator):
             notes = " ".join(fitted["notes_"])
             if fitted["trust_"] is None and (method == "refined" or NO_TARGET in notes):
                 method = "coupled" if "method='coupled'" in notes else "naive"
-            fitted |= {"method_": method, "encoder_": None}
+            fitted |= {"method_": method, "encoder_": None, "target_mix_": None}
+        if settings := state["options"].get("settings"):
+            state["options"]["settings"] = Settings(**settings)
         return super().from_state(state)
+
+    @property
+    def _reads_words(self) -> bool:
+        return self.vectorizer not in ("counts", "values")
 
     def _check_options(self) -> None:
         super()._check_options()
         method_named(self.method)
+        named = isinstance(self.encoder, str | os.PathLike | None)
+        if not named and not callable(getattr(self.encoder, "encode", None)):
+            raise InputError("encoder must be a model's name, a folder, or have encode(texts).")
+        if self.encoder is not None and self.method not in ("refined", "naive"):
+            raise InputError(f"An encoder goes with 'refined' or 'naive', not {self.method!r}.")
         if not (self.alpha is None or isinstance(self.alpha, Real) and 0 <= self.alpha < np.inf):
             raise InputError(f"alpha must be None or a number from 0 up, not {self.alpha!r}.")
 
@@ -137,6 +208,8 @@ class Predictor(CoupledEstimator):
         """The method that these data allow, and a note where that is not the one asked for."""
         if not rows.nnz and isinstance(domains.X, list):
             raise InputError("The labelled texts hold no words. Check that X is the text.")
+        if self.encoder is not None and not (isinstance(domains.X, list) and self._reads_words):
+            raise InputError("An encoder reads plain texts. Vectors of your own need no encoder.")
         if self.method == "naive":
             return "naive", []
         if not census.shared.any():
@@ -150,30 +223,41 @@ class Predictor(CoupledEstimator):
         if self.method == "refined" and not levels.any():
             return "naive", ["Every label is the same, so there is nothing to adapt."]
         if self.method == "refined" and self.alpha == 0:
-            return "coupled", ["Refining needs a penalty, so this model is method='coupled'."]
+            name = "coupled" if census.novel.any() and self.encoder is None else "naive"
+            return name, [f"Refining needs a penalty, so this model is method={name!r}."]
         return self.method, []
 
     def _problem(
         self,
         learned: Representation,
         domains: Domains,
+        batches: list[Any],
         rows: sparse.csr_array,
         Y: np.ndarray,
         levels: np.ndarray,
     ) -> Problem:
         from_target = np.arange(len(Y)) >= len(domains.y)
-        weights = self._weighed(np.append(domains.weights, np.ones(from_target.sum())), levels)
+        weights = np.append(domains.weights, np.ones(from_target.sum()))
+        class_weights, mix = self._told(levels, weights)
+        encoded, settings = None, self.settings or Settings()
+        if self.encoder is not None:
+            target = domains.target if self.method_ == "refined" else []
+            arguments = from_target, target, settings.encoded_rows, learned.features.transform
+            encoded = Encoded.of(self.encoder, list(chain(*batches)), *arguments)
         return Problem(
             **vars(learned),
             rows=rows,
             Y=Y,
             levels=levels,
             from_target=from_target,
-            weights=weights,
+            sample_weights=weights,
+            class_weights=class_weights,
+            mix=mix,
+            encoded=encoded,
             link=self._link(),
             alpha=self.alpha,
             rng=check_random_state(self.random_state),
-            settings=self.settings,
+            settings=settings,
         )
 
     def _store(self, problem: Problem, solution: Solution) -> None:
@@ -189,7 +273,8 @@ class Predictor(CoupledEstimator):
         routes = solution.routes
         self.weight_routes_ = routes and {name: shaped(part) for name, part in routes.items()}
         self.alpha_, self.trust_ = solution.alpha, solution.trust
-        self.cooccurrence_, self.encoder_ = solution.cooccurrence, None
+        self.cooccurrence_, self.encoder_ = solution.cooccurrence, solution.second
+        self.target_mix_ = solution.mix if is_classifier(self) else None
         self.moments_: paper.Moments | None = None
         if self.target_basis_.shape[1]:
             bases = self.target_basis_, self.source_basis_
@@ -197,19 +282,23 @@ class Predictor(CoupledEstimator):
             on_target = problem.target_rows @ self.target_basis_
             self.moments_ = paper.Moments.of(design, problem.Y, problem.from_target, on_target)
 
-    def _scores(self, X: Any, domain: str) -> np.ndarray:
+    def _scores(self, X: Any, domain: str = "target") -> np.ndarray:
+        """(n_rows, n_outputs)"""
         check_is_fitted(self)
-        coef, intercept = self.coef_, self.intercept_
+        coef, intercept, second = self.coef_, self.intercept_, self.encoder_
         if is_source(domain):
-            coef, intercept = self.source_coef_, self.source_intercept_
-        return np.concatenate([rows @ coef.T + intercept for rows in self._feature_batches(X)])
+            coef, intercept, second = self.source_coef_, self.source_intercept_, None
+        batches = self._feature_batches(X)
+        scores = np.vstack([rows @ np.atleast_2d(coef).T + intercept for rows in batches])
+        return second.together(self.encoder, Batches(X, "X"), scores) if second else scores
 
     def _code(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Columns for least squares to fit, and each row's level."""
         raise NotImplementedError
 
-    def _weighed(self, weights: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        return weights
+    def _told(self, levels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Each level's weight, and the target's mix if the user gave it."""
+        return np.ones(levels.max() + 1), None
 
     def _link(self) -> Link:
         raise NotImplementedError
@@ -224,22 +313,22 @@ class CoupledRegressor(RegressorMixin, Predictor):
     method : "refined" (ours), "coupled" (the paper's), or another in `coupled.methods`.
     n_components, n_pivots : the dimensions of a projection, and the paper's k.
     alpha : the ridge penalty. None chooses it from the labelled rows; 0 is least squares.
+    encoder : a pretrained model's name or folder, or any object with `encode(texts)`.
     clip : keep predictions within the range of the labels.
-    views, projection, vectorizer, feature_names, max_features, n_jobs, random_state :
+    views, projection, vectorizer, feature_names, max_features, settings, n_jobs, random_state :
         see docs/library.md.
 
     Attributes
     ----------
+    method_ : the method that was in fact fitted.
     coef_ : (n_features,) weights for target rows, along `get_feature_names_out()`.
     target_basis_, source_basis_ : (n_features, h), orthonormal, with Π = UUᵀ.
-    notes_ : what the fit has to say, such as that it leant back toward source-only.
+    notes_ : what the fit has to say, such as that the raw text taught little.
     """
 
     clip: bool = True
 
-    def predict(self, X: Any, domain: str = "target") -> np.ndarray:
-        scores = self._scores(X, domain)
-        return self._link()(scores)
+    score = Predictor.score
 
     def _code(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         try:
@@ -264,16 +353,28 @@ class CoupledClassifier(ClassifierMixin, Predictor):
     It is least squares on one-hot labels, with a temperature for the probabilities that is fitted
     on held-out rows. Options and attributes are `CoupledRegressor`'s; `coef_` has a row for each
     of `classes_`, or one row, for the second class, where there are two.
+
+    Parameters
+    ----------
+    target_mix : the target's share of each class, as a dict, or "source". Classes left out divide
+        the rest as in the source. By default "refined" guesses it, and keeps it in `target_mix_`.
+    class_weight : a dict or "balanced", as in scikit-learn.
     """
 
     target_mix: Any = None
     class_weight: Any = None
 
-    def predict(self, X: Any, domain: str = "target") -> np.ndarray:
-        best = as_logits(self._scores(X, domain)).argmax(axis=1)
-        return self.classes_[best]
+    score = Predictor.score
+    __metadata_request__predict_proba = _UNUSED
 
-    def predict_proba(self, X: Any, domain: str = "target") -> np.ndarray:
+    def predict_proba(
+        self,
+        X: Any,
+        domain: str = "target",
+        *,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> np.ndarray:
         return Softmax()(self._scores(X, domain))
 
     def decision_function(self, X: Any, domain: str = "target") -> np.ndarray:
@@ -294,12 +395,12 @@ class CoupledClassifier(ClassifierMixin, Predictor):
         limits.refuse_above(limits.CLASSES, len(self.classes_), "The number of classes", mend)
         return Softmax.code(levels, len(self.classes_)), levels
 
-    def _weighed(self, weights: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        y = self.classes_[levels]
-        by_class = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=y, sample_weight=weights
-        )
-        return weights * by_class[levels]
+    def _told(self, levels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Any]:
+        known = np.bincount(levels, weights) / weights.sum()
+        mix = mix_of(self.target_mix, self.classes_, known)
+        return class_weights_of(
+            self.class_weight, self.classes_, known if mix is None else mix
+        ), mix
 
     def _link(self) -> Link:
         return Softmax()

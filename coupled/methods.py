@@ -13,6 +13,7 @@ from coupled.errors import InputError
 from coupled.problem import Problem, Solution
 from coupled.refined import refined
 from coupled.representation import Projections
+from coupled.second_view import Encoded, SecondView
 from coupled.text.census import document_counts
 
 
@@ -30,7 +31,8 @@ def naive(problem: Problem, allowed: np.ndarray | bool = True) -> Solution:
     fit = _least_squares(problem.rows[:, taught & allowed], problem)
     coef = np.zeros((len(taught), fit.coef.shape[1]))
     coef[taught & allowed] = fit.coef
-    return Solution(coef, fit.intercept, coef, fit.intercept, fit.alpha, read=taught)
+    second = _beside_encoder(fit, problem, problem.encoded) if problem.encoded else None
+    return Solution(coef, fit.intercept, coef, fit.intercept, fit.alpha, taught, second=second)
 
 
 def shared_only(problem: Problem) -> Solution:
@@ -38,19 +40,34 @@ def shared_only(problem: Problem) -> Solution:
 
 
 def reweighted(problem: Problem) -> Solution:
-    weights, in_source = problem.weights.copy(), ~problem.from_target
+    weights, in_source = problem.sample_weights.copy(), ~problem.from_target
     weights[in_source] *= importance_weights(problem.rows[in_source], problem.target_rows)
-    return naive(replace(problem, weights=weights))
+    return naive(replace(problem, sample_weights=weights))
 
 
-def _least_squares(design: Matrix, problem: Problem) -> _ridge.Fit:
-    """Ridge regression; for classes, times the temperature that suits held-out rows."""
-    groups = _ridge.repeats(problem.rows)
-    fit = _ridge.fit_ridge(design, problem.Y, problem.alpha, problem.weights, groups)
-    if not isinstance(problem.link, Softmax):
+def _least_squares(design: Matrix, problem: Problem, used: np.ndarray | bool = True) -> _ridge.Fit:
+    """Ridge regression. Classes get the temperature and thresholds that suit held-out rows."""
+    link, Y, weights = problem.link, problem.Y, problem.weights * used
+    fit = _ridge.fit_ridge(design, Y, problem.alpha, weights, _ridge.repeats(problem.rows))
+    if not isinstance(link, Softmax):
         return fit
-    slope = calibrate(problem.link, fit.held_out, problem.Y, problem.weights, shifted=False)[0]
-    return replace(fit, coef=slope * fit.coef, intercept=slope * fit.intercept)
+    slope = calibrate(link, fit.held_out, Y, weights)[0]
+    shift = link.matching(slope * fit.held_out, weights, np.average(Y, 0, weights))
+    intercept, held_out = (slope * part + shift for part in (fit.intercept, fit.held_out))
+    return _ridge.Fit(slope * fit.coef, intercept, held_out, fit.alpha)
+
+
+def _beside_encoder(words: _ridge.Fit, problem: Problem, encoded: Encoded) -> SecondView:
+    """The same fit on the encoder's vectors, with the share that suits held-out rows."""
+    fit = _least_squares(encoded.labelled, replace(problem, alpha=None), encoded.known)
+
+    def loss(share: float) -> float:
+        scores = (1 - share) * words.held_out + share * fit.held_out
+        return problem.link.loss(scores, problem.Y, problem.weights * encoded.known)
+
+    share, none = float(min(np.linspace(0, 1, 11), key=loss)), np.zeros(problem.Y.shape[1])
+    factors = np.array([1 - share, share])
+    return SecondView(*encoded.origin, fit.coef, fit.intercept, factors, none, share, none, None)
 
 
 @dataclass(frozen=True)

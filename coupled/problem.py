@@ -8,6 +8,7 @@ from scipy import sparse
 
 from coupled._links import Link
 from coupled.representation import Representation
+from coupled.second_view import Encoded, SecondView
 
 
 @dataclass
@@ -20,11 +21,26 @@ class Problem(Representation):
     levels: np.ndarray
     """Each row's class or, for numbers, whether it is above the mean; from 0, with no gap."""
     from_target: np.ndarray
-    weights: np.ndarray
+    sample_weights: np.ndarray
+    class_weights: np.ndarray
+    """Along the levels."""
+    mix: np.ndarray | None
+    """The target's share of each level, where the user knows it."""
+    encoded: Encoded | None
     link: Link
     alpha: float | None
     rng: np.random.RandomState
-    settings: Any = None
+    settings: Any
+    """For "refined", its `Settings`."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        """All that the user said of how much each row counts, as one number."""
+        by_level = self.class_weights
+        if self.mix is not None:
+            by_level = by_level * self.mix / np.bincount(self.levels, self.sample_weights)
+            by_level *= self.sample_weights.sum()
+        return self.sample_weights * by_level[self.levels]
 
 
 @dataclass
@@ -42,4 +58,6 @@ class Solution:
     """`coef` in parts, by where they came from."""
     cooccurrence: sparse.csr_array | None = None
     trust: float | None = None
+    mix: np.ndarray | None = None
+    second: SecondView | None = None
     notes: list[str] = field(default_factory=list)

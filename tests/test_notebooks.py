@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from coupled import CoupledRegressor, InputError, Study, compare
+from coupled.charts import paper
 from coupled.io.demo import SHARED
 from coupled.reproduction import claims, results, reviews
 from coupled.reproduction.protocol import Pair
@@ -105,6 +106,17 @@ def test_verdicts_follow_the_results(coupled_error, verdict):
     table = claims.claims_table({"pairs": pairs}).set_index("The paper says")["Verdict"]
     assert table["Coupled never does worse than the target projection alone."] == verdict
     assert table["Instance weighting gives no consistent gain."] == claims.UNKNOWN
+
+
+def test_a_judges_own_fault_is_not_taken_for_a_missing_experiment():
+    with pytest.raises(KeyError):
+        claims.claims_table({"pair_facts": pd.DataFrame({"source": ["a"]})})
+
+
+def test_a_run_without_the_papers_method_is_still_drawn_and_judged():
+    scores = reviews.pair_scores("demo", ["naive"], 1, 0)
+    assert paper.pair_grid(scores) is None and paper.method_bars(scores).to_dict()
+    assert set(claims.verdicts("pairs", pairs=scores)["Verdict"]) == {claims.UNKNOWN}
 
 
 def test_compare_tells_long_options_apart():

@@ -88,6 +88,8 @@ def method_bars(
 
 def pair_grid(scores: pd.DataFrame, method: str = "coupled") -> Any:
     errors = scores.pivot_table("error", ["source", "target"], "estimator")
+    if not {method, "naive"} <= set(errors):
+        return None
     table = (1 - errors[method] / errors["naive"]).reset_index(name="gain")
     table = table.assign(
         pair=pair_names(table), source=_short(table["source"]), target=_short(table["target"])

@@ -1,46 +1,119 @@
-"""Our default method."""
+"""Our default method: self-training on the words beside Π_t x. See docs/refined.md."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from coupled import _ridge
 from coupled._linalg import masked, most_frequent
+from coupled._links import Softmax, calibrate
 from coupled.problem import Problem, Solution
-from coupled.refined.refinement import refine
+from coupled.refined.answers import Answers
+from coupled.refined.evidence import Evidence, correlation, mix_given_labels
+from coupled.refined.settings import Settings
+from coupled.refined.training import Trainer
+from coupled.refined.views import Fit, View, Words
+from coupled.text.columns import Columns
+
+__all__ = ["Settings", "refined"]
+
+_LITTLE_TAUGHT = (
+    "Self-training makes up only {:.0%} of this model: the raw target texts are too few, too short "
+    "or too unlike the source to teach much."
+)
 
 
 def refined(problem: Problem) -> Solution:
-    joiner = "_" if getattr(problem.features, "form", "") == "counts" else " "
-    single = np.array([joiner not in name for name in problem.census.names])
-    raw = problem.target_rows
-    fit = refine(
-        problem, raw, problem.target_basis, single, problem.link, problem.alpha, problem.rng
-    )
-    coef = sum(fit.routes.values(), np.zeros(fit.source_coef.shape))
-    notes = []
-    if fit.trust < 0.6:
-        extent = "wholly" if fit.trust == 0 else f"by {1 - fit.trust:.0%}"
-        plain = "fit of the labelled rows" if problem.from_target.any() else "source-only fit"
-        cause = (
-            "it seems to be nearly all of one label"
-            if fit.agreement >= 0.1
-            else "there is too little of it, or it is too short or too unlike the source"
-        )
-        notes.append(
-            f"The model leans {extent} on its own {plain}: "
-            f"the raw target text could teach little, as {cause}."
-        )
+    settings = problem.settings
+    if not isinstance(problem.link, Softmax):
+        settings = replace(settings, evenness=1)  # No half of a scale is rare by nature.
+    views = _views(problem, settings)
+    trainer = Trainer(problem, views[0], settings)
+
+    # 1. A teacher for each view, and what the raw rows say of it.
+    teachers = [trainer.teacher(view) for view in views]
+    evidence = [Evidence.of(trainer, *pair) for pair in zip(views, teachers, strict=True)]
+    strengths = np.array([said.strength**2 + 1e-9 for said in evidence])
+    shares, clarity = strengths / strengths.sum(), max(said.clarity for said in evidence)
+    agreement = evidence[0].agreement
+    if problem.encoded:
+        both = trainer.in_target & views[1].known
+        agreement = max(agreement, correlation(*(fit.held_out[both] for fit in teachers)))
+
+    # 2. The target's mix of levels.
+    mix = problem.mix
+    if mix is None:
+        held_out = trainer.together(views, [fit.held_out for fit in teachers], shares)
+        mix = mix_given_labels(trainer, shares @ [said.mix for said in evidence], held_out)
+
+    # 3. Students, which count for as much as the raw rows can teach.
+    trust = settings.most_trust * min(agreement / settings.full_agreement, settings.rounds, 1)
+    fits = trainer.taught(views, teachers, shares, mix, trust) if trust else teachers
+
+    # 4. Answers: as sure as held-out rows allow, and in the target's mix.
+    answers = Answers(trainer, views, fits, mix)
+    factors = answers.factors(shares, 1 - settings.doubt * (1 - clarity))
+    slope, shift = answers.alone(0, factors)
+    routes = _routes(problem, views[0], fits[0] * slope)
+    coef = np.sum(list(routes.values()), axis=0)
     return Solution(
         coef,
-        fit.intercept,
-        fit.source_coef,
-        fit.source_intercept,
-        float(fit.alpha),
-        True,
-        fit.routes,
-        _cooccurrence(problem, coef),
-        float(fit.trust),
-        notes,
+        slope * fits[0].intercept + shift,
+        *_for_source(problem, views[0], teachers[0]),
+        trainer.alpha(settings.student_alpha),
+        routes=routes,
+        cooccurrence=_cooccurrence(problem, coef),
+        trust=trust,
+        mix=mix,
+        second=answers.second_view(problem.encoded, factors, float(shares[1]))
+        if problem.encoded
+        else None,
+        notes=[_LITTLE_TAUGHT.format(trust)] * (trust < settings.most_trust / 3),
     )
+
+
+def _views(problem: Problem, settings: Settings) -> list[View]:
+    """Each view of the labelled rows and the distinct raw ones."""
+    n, encoded = len(problem.Y), problem.encoded
+    parts = [problem.rows, *([encoded.raw_rows] if encoded else []), problem.target_rows]
+    rows = sparse.vstack(parts, format="csr", dtype=np.float32)
+    given = rows.shape[0] - problem.target_rows.shape[0]
+    groups = _ridge.repeats(rows)
+    kept = ~np.isin(groups, groups[:given]) & (np.diff(rows.indptr) > 0)
+    kept[:given] = True
+    # A target that only repeats the labelled rows is still the target.
+    rows = rows[kept] if kept.sum() > n or problem.from_target.any() else rows
+    if isinstance(problem.features, Columns) and rows.nnz > 0.5 * np.prod(rows.shape):
+        return [View(rows.toarray(), problem.from_target)]
+    joiner = "_" if getattr(problem.features, "form", "") == "counts" else " "
+    single = np.array([joiner not in name for name in problem.census.names])
+    views: list[View] = [Words(rows, problem.from_target, problem.target_basis, single, settings)]
+    if encoded:
+        rest = np.zeros((rows.shape[0] - given, encoded.labelled.shape[1]), np.float32)
+        known = np.arange(rows.shape[0]) < given
+        known[:n] = encoded.known
+        views.append(
+            View(np.vstack([encoded.labelled, encoded.raw, rest]), problem.from_target, known)
+        )
+    return views
+
+
+def _routes(problem: Problem, view: View, fit: Fit) -> dict[str, np.ndarray]:
+    routes = {"self-training": fit.by_guesses, "labelled rows": fit.by_labels}
+    if isinstance(view, Words):
+        return {
+            "projection": problem.target_basis @ (view.stress[:, None] * fit.projected)
+        } | routes
+    return routes
+
+
+def _for_source(problem: Problem, view: View, teacher: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and intercept for source rows, which are the teacher's."""
+    link, Y, weights = problem.link, problem.Y, problem.weights * ~problem.from_target
+    slope = calibrate(link, teacher.held_out[: len(Y)], Y, weights)[0]
+    coef = np.sum(list(_routes(problem, view, teacher * slope).values()), axis=0)
+    return coef, link.shift(problem.rows @ coef, weights, np.average(Y, 0, weights))
 
 
 def _cooccurrence(problem: Problem, coef: np.ndarray) -> sparse.csr_array:

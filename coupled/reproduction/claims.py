@@ -4,7 +4,7 @@ from inspect import signature
 
 import pandas as pd
 
-from coupled.reproduction.judges import CLAIMS
+from coupled.reproduction.judges import CLAIMS, NotRun
 
 HOLDS, FAILS, UNKNOWN = "holds", "does not hold", "cannot be compared"
 
@@ -14,9 +14,11 @@ def claims_table(results: dict[str, pd.DataFrame], notebook: str | None = None) 
     for place, report, claim, judge in CLAIMS:
         if notebook in (None, report):
             try:
-                holds, found = judge(*(results[name] for name in signature(judge).parameters))
-            except KeyError:
-                holds, found = None, "The experiment that tests it was not part of this run."
+                if not results.keys() >= (tables := signature(judge).parameters.keys()):
+                    raise NotRun("The experiment that tests it was not part of this run.")
+                holds, found = judge(*(results[name] for name in tables))
+            except NotRun as reason:
+                holds, found = None, str(reason)
             verdict = UNKNOWN if holds is None else HOLDS if holds else FAILS
             rows.append((place.replace(" ", "\xa0"), claim, found, verdict, report))
     return pd.DataFrame(rows, columns=["Where", "The paper says", "We find", "Verdict", "Report"])

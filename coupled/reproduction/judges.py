@@ -19,8 +19,20 @@ def _claim(place: str, notebook: str, claim: str) -> Callable[[Callable[..., Fin
     return lambda judge: CLAIMS.append((place, notebook, claim, judge))
 
 
-def _errors(table: Table, *by: str, how: str = "mean") -> Table:
+class NotRun(Exception):
+    """The results lack an experiment or a method that the claim is about."""
+
+
+def _errors(table: Table, *needed: str, by: tuple[str, ...] = (), how: str = "mean") -> Table:
+    """A column for each method, which must include those `needed`."""
+    if absent := set(needed) - set(table["estimator"]):
+        raise NotRun(f"The method {min(absent)} was not part of this run.")
     return table.pivot_table("error", ["source", "target", *by], "estimator", how)
+
+
+def _gap(table: Table, first: str, second: str) -> pd.Series:
+    errors = _errors(table, first, second)
+    return errors[first] - errors[second]
 
 
 def _count(flags: pd.Series, what: str = "pairs") -> str:
@@ -108,7 +120,7 @@ def _(pair_facts: Table) -> Finding:
 
 @_claim("Figure 4", "pairs", "Squared errors for each of 12 pairs.")
 def _(pairs: Table) -> Finding:
-    mean = _errors(pairs).mean()
+    mean = _errors(pairs, "naive", "coupled").mean()
     return None, (
         f"Our means are {mean['naive']:.2f} for naive and {mean['coupled']:.2f} for coupled. "
         "The paper had "
@@ -118,7 +130,7 @@ def _(pairs: Table) -> Finding:
 
 @_claim("§5.2", "pairs", "Methods that learn a representation never do worse than naive.")
 def _(pairs: Table) -> Finding:
-    errors = _errors(pairs)
+    errors = _errors(pairs, "naive", "target_projection", "coupled", "correspondence")
     worse = (
         errors[["target_projection", "coupled", "correspondence"]]
         .gt(errors["naive"], axis=0)
@@ -129,7 +141,7 @@ def _(pairs: Table) -> Finding:
 
 @_claim("§5.2", "pairs", "Coupled never does worse than the target projection alone.")
 def _(pairs: Table) -> Finding:
-    gap = _errors(pairs)["coupled"] - _errors(pairs)["target_projection"]
+    gap = _gap(pairs, "coupled", "target_projection")
     return (
         gap <= 0
     ).all(), f"Worse on {_count(gap > 0)}; the mean difference in error is {gap.mean():+.3f}."
@@ -137,7 +149,7 @@ def _(pairs: Table) -> Finding:
 
 @_claim("§5.2", "pairs", "Correspondence does worse than the target projection on one pair only.")
 def _(pairs: Table) -> Finding:
-    worse = _errors(pairs)["correspondence"] > _errors(pairs)["target_projection"]
+    worse = _gap(pairs, "correspondence", "target_projection") > 0
     return worse.sum() <= 1, f"Worse on {_count(worse)}."
 
 
@@ -162,7 +174,7 @@ def _(pair_facts: Table) -> Finding:
     "§5.2", "pairs", "On the eight distant pairs, coupled's error bars lie clear below naive's."
 )
 def _(pairs: Table) -> Finding:
-    mean, spread = _errors(pairs), _errors(pairs, how="std")
+    mean, spread = _errors(pairs, "naive", "coupled"), _errors(pairs, how="std")
     clear = (mean["coupled"] + spread["coupled"] < mean["naive"] - spread["naive"])[_distant(mean)]
     return (
         (clear.all(), f"Clear on {_count(clear)}.")
@@ -173,7 +185,7 @@ def _(pairs: Table) -> Finding:
 
 @_claim("§5.1", "pairs", "Discarding source-specific features never helps.")
 def _(pairs: Table) -> Finding:
-    gap = _errors(pairs)["shared_only"] - _errors(pairs)["naive"]
+    gap = _gap(pairs, "shared_only", "naive")
     return (
         gap >= 0
     ).all(), f"It helps on {_count(gap < 0)}; the mean difference in error is {gap.mean():+.3f}."
@@ -181,7 +193,7 @@ def _(pairs: Table) -> Finding:
 
 @_claim("§5.1", "pairs", "Instance weighting gives no consistent gain.")
 def _(pairs: Table) -> Finding:
-    gap = _errors(pairs)["reweighted"] - _errors(pairs)["naive"]
+    gap = _gap(pairs, "reweighted", "naive")
     return not (
         gap < 0
     ).all(), f"It helps on {_count(gap < 0)}; the mean difference in error is {gap.mean():+.3f}."
@@ -189,7 +201,7 @@ def _(pairs: Table) -> Finding:
 
 @_claim("Figure 4", "pairs", "Training on the target's own labels is a ceiling on coupled's gain.")
 def _(pairs: Table) -> Finding:
-    passed = _errors(pairs)["coupled"] < _errors(pairs)["ceiling"]
+    passed = _gap(pairs, "coupled", "ceiling") < 0
     return (
         not passed.any(),
         f"Coupled beats a plain model of the target's labels on {_count(passed)}.",
@@ -233,7 +245,7 @@ def _by_direction(errors: Table, *estimators: str) -> str:
 
 @_claim("§5.2", "tagging", "Coupled always tags better than naive.")
 def _(tagging: Table) -> Finding:
-    errors = _errors(tagging)
+    errors = _errors(tagging, "naive", "coupled")
     return (
         errors["coupled"] < errors["naive"]
     ).all(), f"Error {_by_direction(errors, 'coupled', 'naive')}."
@@ -241,20 +253,21 @@ def _(tagging: Table) -> Finding:
 
 @_claim("§5.2", "tagging", "The news tagger does much better on biomedical text than the reverse.")
 def _(tagging: Table) -> Finding:
+    _errors(tagging, "coupled")
     there, back = tagging[tagging["estimator"] == "coupled"]["error"]
     return there < back, f"Error {there:.1%} from news, and {back:.1%} to news."
 
 
 @_claim("§5.3", "target_labels", "With labelled target reviews, coupled still improves on naive.")
 def _(labels: Table) -> Finding:
-    errors = _errors(labels[labels["labels"] > 0], "labels")
+    errors = _errors(labels[labels["labels"] > 0], by=("labels",))
     better = errors["coupled"] < errors["naive"]
     return better.all(), f"Better at {_count(better, 'points')} on the curves."
 
 
 @_claim("§5.3", "target_labels", "With tagged target words, coupled still improves on naive.")
 def _(tagging_labels: Table) -> Finding:
-    errors = _errors(tagging_labels[tagging_labels["labels"] > 0], "labels")
+    errors = _errors(tagging_labels[tagging_labels["labels"] > 0], by=("labels",))
     better = errors["coupled"] < errors["naive"]
     return better.all(), f"Better at {_count(better, 'points')} on the curve."
 
@@ -265,7 +278,7 @@ def _(tagging_labels: Table) -> Finding:
     "With all 25,000 tagged target words, coupled beats a tagger of those alone.",
 )
 def _(tagging_labels: Table) -> Finding:
-    last = _errors(tagging_labels, "labels").tail(1)
+    last = _errors(tagging_labels, by=("labels",)).tail(1)
     return (
         last["coupled"] < last["target only"]
     ).all(), f"Error {_by_direction(last, 'coupled', 'target only')}."

@@ -18,6 +18,7 @@ _TAGGED = {"rich": "gum", "poor": "craft", "n_tokens": 25_000}
 # The notebooks' own defaults are the quick run, on the demo data.
 FULL: dict[str, dict[str, Any]] = {
     "tour": {"source": _B, "target": _K},
+    "method": {"source": _B, "target": _K, "k": 1000, "h": 100},
     "theory": {"n_draws": 400},
     "pairs": {"corpora": "amazon", "n_draws": 10},
     "tagging": _TAGGED,

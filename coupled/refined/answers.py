@@ -1,0 +1,93 @@
+"""From the views' scores to a model's answers: how sure they are, and where the thresholds lie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coupled._links import as_logits, calibrate
+from coupled.refined.training import Trainer
+from coupled.refined.views import Fit, View
+from coupled.second_view import Encoded, SecondView, margins
+
+_STEADYING_ROWS = 20
+
+
+@dataclass
+class Answers:
+    trainer: Trainer
+    views: list[View]
+    fits: list[Fit]
+    mix: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.known = self.views[-1].known
+        self.target = self.trainer.in_target & self.known
+
+    def factors(self, shares: np.ndarray, sureness: float) -> np.ndarray:
+        """What to multiply each view's scores by, for their sum to be calibrated."""
+        trainer, problem = self.trainer, self.trainer.problem
+        pairs = zip(self.views, self.fits, strict=True)
+        factors = shares / [trainer.spread(view, fit.held_out) for view, fit in pairs]
+        ours = self._sum(factors, self.fits)
+        slope = sureness * self._slope(ours, self.known[: trainer.n], trainer.weights)
+        if problem.from_target.sum() >= _STEADYING_ROWS:
+            link, once = problem.link, np.ones(problem.from_target.sum())
+            scores = slope / link.usual_slope * ours[: trainer.n][problem.from_target]
+            slope *= calibrate(link, scores, problem.Y[problem.from_target], once)[0]
+            slope /= link.usual_slope
+        return slope * factors
+
+    def alone(self, view: int, factors: np.ndarray) -> tuple[float, np.ndarray]:
+        """The slope under which one view comes closest to all together, and its shift."""
+        own, both = self.fits[view].held_out, self._sum(factors, self.fits)
+        own, both = (s[self.target] - s[self.target].mean(axis=0) for s in (own, both))
+        slope = float(np.vdot(own, both) / np.vdot(own, own)) if own.any() else factors[view]
+        return slope, self.shift(slope * np.eye(len(factors))[view])
+
+    def shift(self, factors: np.ndarray) -> np.ndarray:
+        """What gives the target's rows their mix. Labelled rows steady it where those are few."""
+        trainer, n = self.trainer, self.trainer.n
+        scores = np.tensordot(factors, [fit.scores for fit in self.fits], 1)
+        scores[:n] = self._sum(factors, self.fits)[:n]
+        like_mix = self.known[:n] * (trainer.members @ (self.mix / trainer.members.sum(axis=0)))
+        weights = self.target.astype(float)
+        weights[:n] += _STEADYING_ROWS * like_mix
+        problem = trainer.problem
+        shift = problem.link.matching(scores, weights, self.mix @ trainer.level_means)
+        return shift + problem.link.favouring(problem.class_weights)
+
+    def second_view(self, encoded: Encoded, factors: np.ndarray, share: float) -> SecondView:
+        problem, (words, encoder) = self.trainer.problem, self.fits
+        (word_slope, word_shift), (slope, shift) = (self.alone(view, factors) for view in (0, 1))
+        both_shift, relative = self.shift(factors), factors / [word_slope, slope]
+        middle = problem.link.middle(problem.Y)
+
+        # The words answer alone from the margin at which the encoder would seldom overrule them.
+        of_words = (word_slope * words.held_out + word_shift - middle)[self.target]
+        of_both = (self._sum(factors, self.fits) + both_shift - middle)[self.target]
+        changed = as_logits(of_words).argmax(axis=1) != as_logits(of_both).argmax(axis=1)
+        overruled = np.sort(margins(of_words)[changed])[::-1]
+        allowed = int(self.trainer.settings.skipped_changes * len(changed))
+        sure_margin = float(np.append(overruled, 0)[min(allowed, len(overruled))])
+
+        return SecondView(
+            *encoded.origin,
+            coef=slope * encoder.coef,
+            intercept=slope * encoder.intercept + shift,
+            factors=relative,
+            shift=both_shift - relative[0] * word_shift - relative[1] * shift,
+            share=share,
+            middle=middle,
+            sure_margin=sure_margin if allowed else None,
+        )
+
+    def _slope(self, scores: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> float:
+        problem = self.trainer.problem
+        scores, Y = scores[: len(rows)][rows], problem.Y[rows]
+        # Least-squares scores spread about half as far as their labels, as `calibrate` expects.
+        usual = Y.std(axis=0).mean() / 2 / (scores.std(axis=0).mean() or 1)
+        return usual * calibrate(problem.link, usual * scores, Y, weights[rows])[0]
+
+    @staticmethod
+    def _sum(factors: np.ndarray, fits: list[Fit]) -> np.ndarray:
+        return np.tensordot(factors, [fit.held_out for fit in fits], 1)

@@ -1,0 +1,75 @@
+"""Every constant of the `refined` method. One set serves every task; docs/refined.md ablates it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    # The fits. Penalties are for rows of length 1.
+    teacher_alpha: float = 3.0
+    """Stronger than suits the source, as its finer points do not carry over."""
+    student_alpha: float = 2.0
+    """Lighter, since the student's rows are the target's own."""
+    early_alpha: float = 10.0
+    """For the first students. Broad strokes move the guesses furthest, and are quick to fit."""
+    vector_alpha: float = 3.0
+    """Times the three above, for dense vectors."""
+    contrast: bool = True
+    """Penalise a word less the more it tells the levels apart, as naive Bayes would weigh it."""
+    contrast_floor: float = 0.15
+    """So that a word which tells nothing alone can still count with others."""
+    projection: float = 0.7
+    """The length of Π_t x beside the words. It lets the teacher read novel words."""
+    spectrum: float = 0.5
+    """Directions of Π_t count by their spread to this power: the main ones carry over best."""
+
+    # Self-training
+    folds: int = 4
+    """Each fit leaves out a fold, so that a row does not merely confirm its own guess."""
+    rounds: int = 8
+    """The last of each fold are averaged. Later rounds change little."""
+    sharpness: float = 2.5
+    """Guesses are soft, so that a doubtful row teaches less."""
+    most_balancing: float = 3.0
+    """The most that a guessed rare level is weighed up: its guesses are the least reliable."""
+    most_trust: float = 0.9
+    """The student's greatest share of the model. The teacher keeps it from drifting."""
+    full_agreement: float = 0.28
+    """Where two halves of the words agree this well, the student has that whole share."""
+
+    # The target's mix of levels
+    evenness: float = 0.5
+    """The first guess is the source's mix to this power, since another domain's is seldom as skewed
+    in the same way."""
+    relevance: bool = True
+    """The voter leans less on words that the target seldom uses. Their lack looks like a vote."""
+    votes_believed: float = 0.5
+    """How far the votes move that guess, even where the change of domain could explain them."""
+    tolerable_noise: float = 0.18
+    """Votes tell the mix where the domain shifts scores by less than this, against their signal."""
+    least_spread: float = 0.65
+    """They tell nothing where the teacher's scores spread only this much as on the source."""
+    least_change: float = 0.03
+    """Even then, a χ² distance from the source's mix of about this size is put down to chance."""
+    least_skill: float = 0.55
+    """Errors pull votes toward the source's mix. Correcting for a poorer voter magnifies noise."""
+
+    # Target labels
+    target_row_weight: float = 3.0
+    """A labelled target row has no change of domain to cross."""
+    source_worths: tuple[float, ...] = (1, 0.15, 0.02)
+    """Weights for a source row, among which held-out target labels choose."""
+    guess_worth: float = 10
+    """The label-free guess at the mix counts as this many target labels."""
+
+    # Answers
+    doubt: float = 0.5
+    """Scores shrink by up to this share where the domain shifts them most."""
+
+    # The encoder
+    enc_trust: float = 1
+    encoded_rows: int = 4000
+    """The most raw texts to encode, which bounds the time of a fit. Labelled: twice as many."""
+    skipped_changes: float = 0.01
+    """A text is not encoded if the words are so sure that, by this rule, the encoder would have
+    changed only this share of the raw texts' answers. With 0, every text is encoded."""

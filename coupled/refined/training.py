@@ -1,0 +1,127 @@
+"""Teachers, which learn from the labelled rows, and students, which learn from the raw ones too."""
+
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+from scipy import special
+
+from coupled import _ridge
+from coupled._links import as_logits, calibrate, class_shifts
+from coupled.problem import Problem
+from coupled.refined.settings import Settings
+from coupled.refined.views import Fit, View
+
+
+class Trainer:
+    """Fits views of one problem, with its levels balanced."""
+
+    def __init__(self, problem: Problem, first: View, settings: Settings) -> None:
+        self.problem, self.settings, self.n = problem, settings, len(problem.Y)
+        self.fold = _ridge.repeats(first.rows) % settings.folds
+        self.in_target = np.append(problem.from_target, np.ones(len(self.fold) - self.n, bool))
+        self.members = np.eye(problem.levels.max() + 1)[problem.levels]
+        self.level_means = self.members.T @ problem.Y / self.members.sum(axis=0)[:, None]
+        self.weights = problem.sample_weights / problem.sample_weights.mean()
+        self.weights *= np.where(problem.from_target, settings.target_row_weight, 1)
+        if problem.from_target.sum() >= 2 * settings.folds:
+            self.weights *= np.where(problem.from_target, 1, self._source_worth(first))
+
+    def teacher(self, view: View, weights: np.ndarray | None = None) -> Fit:
+        balanced = self._balanced(self.weights if weights is None else weights, np.inf)
+        alpha = self.alpha(self.settings.teacher_alpha)
+        fits = [
+            view.fit(self.problem.Y, self.members, balanced * used[: self.n], alpha, self.settings)
+            for used in (self.fold != fold for fold in range(self.settings.folds))
+        ]
+        return self._averaged(fits)
+
+    def voter(self, view: View) -> Fit:
+        """A teacher whose scores the change of domain shifts least, so that it can tell the mix."""
+        settings = replace(self.settings, projection=0)
+        relevance = view.relevance(self.in_target) if settings.relevance else 1.0
+        weights, alpha = self._balanced(self.weights, np.inf), self.alpha(settings.student_alpha)
+        return view.fit(self.problem.Y, self.members, weights, alpha, settings, relevance)
+
+    def taught(
+        self,
+        views: list[View],
+        teachers: list[Fit],
+        shares: np.ndarray,
+        mix: np.ndarray,
+        trust: float,
+    ) -> list[Fit]:
+        """Each view's teacher, blended with a student that has the share `trust`.
+
+        Each round, the views guess the raw rows' levels together, and each learns from that.
+        """
+        settings, latest = self.settings, teachers
+        labelled = self._balanced(self.weights, settings.most_balancing)
+        balancing = np.minimum(1 / (len(mix) * mix), settings.most_balancing)
+        rounds: list[list[Fit]] = []
+        for number in range(-settings.rounds, 0):
+            fold, is_early = number % settings.folds, number < -settings.folds
+            alpha = self.alpha(settings.early_alpha if is_early else settings.student_alpha)
+            together = self.together(views, [fit.scores for fit in latest], shares)
+            logits = as_logits(together[self.n :])
+            logits *= settings.sharpness / (logits.std() or 1)
+            guesses = special.softmax(logits + class_shifts(logits, mix), axis=1)
+            weight = guesses @ balancing
+            Y = np.vstack(
+                [self.problem.Y, guesses * balancing @ self.level_means / weight[:, None]]
+            )
+            weights = np.append(labelled, weight) * (self.fold != fold)
+            members = np.vstack([self.members * np.minimum(self.weights, 1)[:, None], guesses])
+            latest = [view.fit(Y, members, weights, alpha, settings) for view in views]
+            rounds = [*rounds, latest][-settings.folds :]
+        blends = []
+        for view, teacher, *last in zip(views, teachers, *rounds, strict=True):
+            student = self._averaged(last)
+            scale = self.spread(view, teacher.scores) / self.spread(view, student.scores)
+            own = trust * (1 if view is views[0] else settings.enc_trust)
+            blends.append(student * (own * scale) + teacher * (1 - own))
+        return blends
+
+    def together(
+        self, views: list[View], scores: list[np.ndarray], shares: np.ndarray
+    ) -> np.ndarray:
+        """Each row's mean score over the views that have it, each standardised on the target."""
+        says = [share * view.known[:, None] for view, share in zip(views, shares, strict=True)]
+        total = np.zeros(scores[0].shape)
+        for view, own, say in zip(views, scores, says, strict=True):
+            centred = own - own[self.in_target & view.known].mean(axis=0)
+            total += say * centred / self.spread(view, own)
+        return total / (sum(says) + 1e-12)
+
+    def spread(self, view: View, scores: np.ndarray) -> float:
+        return float(np.sqrt(scores[self.in_target & view.known].var(axis=0).mean())) or 1.0
+
+    def alpha(self, usual: float) -> float:
+        """The user's penalty stands for the student's; the teacher's keeps its ratio to that."""
+        given = self.problem.alpha
+        return usual if given is None else given * usual / self.settings.student_alpha
+
+    def mix_of(self, weights: np.ndarray) -> np.ndarray:
+        return (weights @ self.members + 1e-9) / (weights.sum() + 1e-9)
+
+    def _balanced(self, weights: np.ndarray, most: float) -> np.ndarray:
+        mix = self.mix_of(weights)
+        return weights * (self.members @ np.minimum(1 / (len(mix) * mix), most))
+
+    def _averaged(self, fits: list[Fit]) -> Fit:
+        held_out = np.stack([fit.scores for fit in fits])[self.fold, np.arange(len(self.fold))]
+        return replace(reduce(add, fits) * (1 / len(fits)), held_out=held_out)
+
+    def _source_worth(self, view: View) -> float:
+        """A source row's weight, by how well each choice predicts held-out target labels."""
+        problem, worths = self.problem, np.array(self.settings.source_worths)
+        rows, losses = np.flatnonzero(problem.from_target), []
+        for worth in worths:
+            weights = self.weights * np.where(problem.from_target, 1, worth)
+            scores = self.teacher(view, weights).held_out[rows]
+            usual = problem.Y[rows].std(axis=0).mean() / 2 / (scores.std(axis=0).mean() or 1)
+            scores, once = usual * scores, np.ones(len(rows))
+            slope, shift = calibrate(problem.link, scores, problem.Y[rows], once)
+            losses.append(problem.link.loss(slope * scores + shift, problem.Y[rows], once))
+        return float(np.exp(special.softmax(-np.array(losses)) @ np.log(worths)))
