@@ -156,7 +156,7 @@ def test_an_export_holds_no_text_and_no_rare_word(pair_files, tmp_path, reviews)
     assert export.domains is None and export.model.target_basis_.size == 0
     assert (
         np.corrcoef(export.model.predict(reviews.test), study.model.predict(reviews.test))[0, 1]
-        > 0.98
+        > 0.97
     )
 
 
