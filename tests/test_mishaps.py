@@ -11,8 +11,9 @@ from coupled import CoupledClassifier, CoupledRegressor, InputError, run_study, 
 from coupled.study.job import Job
 from coupled.study.privacy import public
 from coupled.study.reading import read_job
+from coupled.tagging.conllu import to_conllu
 from coupled.tagging.demo import generate_tagged
-from coupled.tagging.files import read_tagged, to_conllu
+from coupled.tagging.files import read_tagged
 
 LONG = "This pan warped on the very first day of use"
 

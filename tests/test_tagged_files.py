@@ -5,7 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coupled.errors import InputError
-from coupled.tagging.files import looks_tagged, read_tagged, split_words, to_conllu
+from coupled.tagging.conllu import to_conllu
+from coupled.tagging.files import read_tagged
+from coupled.tagging.forms import looks_tagged
+from coupled.tagging.splitting import Splitter
 
 WORDS = [
     ["The", "café", "sold", "1,200", "rolls", "."],
@@ -131,7 +134,7 @@ def test_a_treebank_folder_is_read_for_its_conllu_alone(tmp_path):
     ],
 )
 def test_split_words(text, words):
-    assert split_words(text) == words.split()
+    assert Splitter().split(text) == words.split()
 
 
 word = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=6)

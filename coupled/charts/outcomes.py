@@ -7,15 +7,17 @@ import pandas as pd
 
 from coupled.charts.style import INK, MODELS, WIDTH, colour, finished
 from coupled.study import narrative
-from coupled.study.scores import is_loss
+from coupled.study.scores import NO_ANSWER, is_loss
 from coupled.study.study import Study
 
 _CLASSES = 12
+_MEASURES = 3
 
 
 def scores(study: Study, width: int = WIDTH) -> Any:
     if (table := study.scored.get("scores")) is None:
         return None
+    table = table.head(_MEASURES)
     names = {model: name for model, name in narrative.model_names(study).items() if model in table}
     colours = {
         name: MODELS["adapted" if model == "model" else model] for model, name in names.items()
@@ -63,7 +65,7 @@ def spread(study: Study, width: int = WIDTH) -> Any:
             axis=alt.Axis(format=".3~g", labelAngle=0),
         )
     else:
-        common = _commonest(counts, "answer", 20)
+        common = _commonest(counts[counts["answer"] != NO_ANSWER], "answer", 20)
         counts = counts[counts["answer"].isin(common)]
         across = alt.X(
             "answer:N",

@@ -11,7 +11,6 @@ from coupled.charts.style import GROUPS
 from coupled.dashboard.parts import View, Words
 from coupled.diagnostics.texts import word_parts
 from coupled.diagnostics.words import has_weights, sides
-from coupled.tagging.files import split_words
 
 _FOR, _AGAINST = "0, 158, 115", "204, 121, 167"
 _NOVEL = f"border-bottom: 3px solid {GROUPS['novel']}; font-weight: 600;"
@@ -101,7 +100,7 @@ class TryText(View):
         )
 
     def _tag(self, text: str) -> None:
-        model, words = self.study.model, split_words(text)
+        model, words = self.study.model, self.study.model.splitter_.split(text)
         ours, theirs = (
             m.predict([words])[0] if m else [""] * len(words)
             for m in (model, self.study.source_only)

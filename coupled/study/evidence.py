@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from coupled.study.scores import NO_ANSWER
 from coupled.study.study import Study
 
 _MOVED_MIX = 0.15
@@ -28,8 +29,8 @@ def mix(study: Study) -> pd.DataFrame:
     shares = {name: answers(study).groupby(c)["rows"].sum() for name, c in counts.items()}
     if (source := study.tables.get("source_mix")) is not None:
         shares = {"source": source.groupby(_coarse(study, source["answer"]))["rows"].sum()} | shares
-    table = pd.DataFrame(shares).fillna(0)
-    return table / table.sum()
+    table = pd.DataFrame(shares).fillna(0).drop(NO_ANSWER, errors="ignore")
+    return table / table.sum().clip(lower=1)
 
 
 def warnings(study: Study) -> list[str]:

@@ -47,7 +47,7 @@ def fit_models(
 
     hidden = {target.keys[row] for row in split.scored if split.labels[row][1] == HELD_OUT}
     more_source, more_target = (
-        Further(task.raw_batches(paths, target.columns), hidden)
+        Further(task.raw_batches(paths, source, target), hidden)
         for paths in (job.source_text, job.target_text)
     )
     n = len(source.texts)

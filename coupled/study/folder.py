@@ -20,11 +20,11 @@ from coupled.errors import InputError
 FACTS = "study.json"
 MODEL, SOURCE_ONLY, PAPER = "model.npz", "source_only.npz", "coupled.npz"
 MOMENTS, TEXTS, TABLES = "moments.npz", "texts.npz", "tables"
-PREDICTIONS, TAGGED = "predictions.csv", "predictions.conllu"
+PREDICTIONS, TAGGED, ENTITIES = "predictions.csv", "predictions.conllu", "entities.csv"
 NOTEBOOK, REPORT = "report.ipynb", "report.html"
 SHEET, LABELS = "label_next.csv", "entered_labels.json"
 _FITTED = (FACTS, MODEL, SOURCE_ONLY, PAPER, MOMENTS, TEXTS, TABLES, PREDICTIONS, TAGGED)
-OURS = (*_FITTED, NOTEBOOK, REPORT, SHEET, LABELS)
+OURS = (*_FITTED, ENTITIES, NOTEBOOK, REPORT, SHEET, LABELS)
 
 _HIDDEN = ".coupled-"
 _READY, _DRAFT, _TURN, _LOCK = (f"{_HIDDEN}{name}" for name in ("ready", "draft-", "turn", "lock"))

@@ -61,7 +61,7 @@ def verdict(study: Study) -> str:
             "No target labels were held out, so the model is not scored and it is not known "
             f"whether adapting helped. {disagreement(study)}"
         )
-    facts, rows = study.facts, scores.head(2).to_dict("records")
+    facts, rows = study.facts, scores.head(study.task.n_main_measures).to_dict("records")
     n, midpoint = rows[0]["rows"], facts["midpoint"]
 
     def figures(*models: str) -> str:

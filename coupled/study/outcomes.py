@@ -37,7 +37,7 @@ def answer_tables(
 ) -> dict[str, pd.DataFrame]:
     """How often each pair of answers is given, and how often the source has each as a label."""
     given = predictions[list(map(bool, target.texts))]
-    ours, theirs = (task.answers(given[c], source.labels) for c in ("prediction", "source_only"))
+    ours, theirs = task.paired(given["prediction"], given["source_only"], source.labels)
     return {
         "spread": scores.tally(adapted=ours, source_only=theirs),
         "source_mix": scores.tally(answer=task.answers(source.labels, source.labels)),
@@ -53,21 +53,16 @@ def view_table(
     if not (views := task.views(model, texts)):
         return {}
     midpoint = task.midpoint(source.labels)
-    answers = {
-        view: np.asarray(
-            task.answers(guesses, source.labels) if midpoint is None else guesses > midpoint
-        )
-        for view, guesses in views.items()
-    }
     table = []
     for view, guesses in views.items():
-        row = {
-            "view": view,
-            "rows": len(texts),
-            "agreement": np.mean(answers[view] == answers["both"]),
-        }
+        if midpoint is None:
+            own, result = map(np.array, task.paired(guesses, views["both"], source.labels))
+        else:
+            own, result = guesses > midpoint, views["both"] > midpoint
+        row = {"view": view, "rows": len(texts), "agreement": np.mean(own == result)}
         if split.scored:
             measures = task.measures(texts, [split.labels[r][0] for r in rows], guesses, model)
-            row |= {name: measure(np.ones(len(texts))) for name, measure in measures.items()}
+            main = [*measures.items()][: task.n_main_measures]
+            row |= {name: measure(np.ones(len(texts))) for name, measure in main}
         table.append(row)
     return {"views": pd.DataFrame(table)}

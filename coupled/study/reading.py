@@ -25,7 +25,7 @@ def read_job(job: Job) -> tuple[Task, Corpus, Corpus]:
         raise InputError("Every target text is empty. Check its columns, or give another file.")
     if job.ignore_target_labels:
         target.labels = [""] * len(target.texts)
-    task = task if job.task else task.settled(job, source)
+    task = task.settled(job, source)
     task.read_labels(job, source, target)
 
     labels = iter(source.labels)

@@ -76,7 +76,7 @@ def common_words(job: Job, task: Task, source: Corpus, target: Corpus) -> np.nda
     rng, texts = np.random.default_rng(job.seed), []
     for corpus, paths in ((source, job.source_text), (target, job.target_text)):
         texts.append(corpus.prose.take(_some(range(len(corpus.prose)), _MOST_ROWS, rng)))
-        batches = task.raw_batches(list(filter(os.path.exists, paths)), target.columns)
+        batches = task.raw_batches(list(filter(os.path.exists, paths)), source, target)
         further = (as_string(row) for rows in batches for row in rows)
         texts.append(list(islice(further, _MOST_ROWS)))  # type: ignore[arg-type]
     return privacy.common_in(texts)

@@ -8,6 +8,8 @@ import pandas as pd
 from scipy import stats
 
 FEWEST_FOR_A_VERDICT = 10
+NO_ANSWER = "(no entity)"
+"""Stands where one side of a comparison has an entity and the other has none."""
 _RISK = 0.05
 _RESAMPLES = 1000
 
@@ -16,7 +18,7 @@ Measure = Callable[[np.ndarray], float]
 
 
 def is_loss(measure: str) -> bool:
-    return "error" in measure
+    return measure.startswith(("error", "squared error"))
 
 
 def measures(truth: Any, predicted: Any, midpoint: float | None) -> dict[str, Measure]:

@@ -37,6 +37,8 @@ class Task:
     forms: tuple[str, ...] = ("words", "counts", "values")
     unit, answer_unit = "texts", "rows"
     """What a row is, and what gets an answer."""
+    n_main_measures = 2
+    """How many of the `measures` the verdict quotes."""
     takes_typed_labels = True
     """Whether there is label advice, and a sample to label."""
     takes_mix = False
@@ -63,6 +65,8 @@ class Task:
 
     def settled(self, job: Job, source: Corpus) -> "Task":
         """The task that the source's labels call for, where the job names none."""
+        if job.task:
+            return self
         column = source.columns.get("label") or ""
         as_classes = source.columns.get("classes") or are_classes(source.labels, column)
         return Classification() if as_classes else Regression()
@@ -108,8 +112,10 @@ class Task:
             raise InputError(f"`target_mix` and `class_weight` are for classes, not {self.name}.")
         return {}
 
-    def raw_batches(self, paths: Sequence[str], columns: dict[str, Any]) -> Iterable[list[Any]]:
-        return TextFiles(paths, usual=columns)
+    def raw_batches(
+        self, paths: Sequence[str], source: Corpus, target: Corpus
+    ) -> Iterable[list[Any]]:
+        return TextFiles(paths, usual=target.columns)
 
     def joined(self, rows: list[Any], batches: Iterable[list[Any]]) -> Any:
         """Rows in memory and further batches, as `fit` takes them."""
@@ -144,7 +150,7 @@ class Task:
     def measures(
         self, texts: list[Any], truth: list[Any], predicted: Any, source_only: Any
     ) -> dict[str, Measure]:
-        """The first one gives the verdict. One that is better low has "error" in its name."""
+        """The first one gives the verdict. One that is better low passes `scores.is_loss`."""
         return scores.measures(truth, predicted, None)
 
     def breakdown(self, truth: list[Any], predicted: dict[str, Any]) -> dict[str, pd.DataFrame]:
@@ -155,6 +161,10 @@ class Task:
     def answers(self, labels: Any, source_labels: list[Any]) -> list[Any]:
         """Labels or predictions as a few values to count, one for each `answer_unit`."""
         return list(labels)
+
+    def paired(self, first: Any, second: Any, source_labels: list[Any]) -> tuple[list, list]:
+        """Two models' `answers`, side by side."""
+        return self.answers(first, source_labels), self.answers(second, source_labels)
 
     def midpoint(self, source_labels: list[Any]) -> float | None:
         """Where answers are numbers, the one that parts high from low."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 OUTSIDE = "O"
 
-_TAG = re.compile(r"([BIESLU])-(.+)")
+TAG = re.compile(r"([BIESLU])-(.+)")
 # The prefix of an entity's first, inner and last word, and of an entity of one word.
 _PREFIXES = {"IOB1": "IIII", "IOB2": "BIIB", "BIOES": "BIES", "BILOU": "BILU"}
 
@@ -23,7 +23,7 @@ class Span(NamedTuple):
 def are_entities(tags: Collection[Any]) -> bool:
     """Whether these distinct tags are like B-PER, I-PER and O."""
     marked = [tag for tag in tags if tag != OUTSIDE]
-    return bool(marked) and all(isinstance(tag, str) and _TAG.fullmatch(tag) for tag in marked)
+    return bool(marked) and all(isinstance(tag, str) and TAG.fullmatch(tag) for tag in marked)
 
 
 def scheme_of(rows: Sequence[Sequence[Any]]) -> str | None:

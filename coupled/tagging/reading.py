@@ -8,42 +8,53 @@ from coupled.io.corpus import Corpus
 from coupled.io.formats import suffix_of
 from coupled.io.selection import select
 from coupled.io.tables import TABLE_SUFFIXES, files_in, open_tables
-from coupled.tagging import files as tagged
+from coupled.tagging.files import read_files, tagged_shares
+from coupled.tagging.forms import COLUMNS, looks_tagged
+from coupled.tagging.splitting import Splitter
+
+# Tabs part a word from its tag as well as the cells of a table, and JSON can hold either.
+_ONLY_TABLES = {*TABLE_SUFFIXES} - {".tsv", ".tab", ".json", ".jsonl"}
 
 
 def is_tagged_file(path: str | Path) -> bool:
-    # Tabs part a word from its tag as well as the cells of a table.
-    return _suffix(path) not in {*TABLE_SUFFIXES} - {".tsv", ".tab"} and tagged.looks_tagged(path)
+    return _suffix(path) not in _ONLY_TABLES and looks_tagged(path)
 
 
 def read_sentences(
     path: str | Path,
+    splitter: Splitter,
     tag_column: str | None = None,
     text_column: Sequence[str] = (),
     id_column: str | None = None,
     usual: dict[str, Any] | None = None,
+    *,
+    is_source: bool = False,
 ) -> Corpus:
+    """Raw text is cut by the `splitter`. Only a source must have the `tag_column`."""
     if is_tagged_file(path) or not (text_column or id_column or _suffix(path) in TABLE_SUFFIXES):
-        words, tags = tagged.read_tagged(path, column=tag_column)
-        return Corpus(Path(path).name, words, tags, form="tagged")
+        read = read_files(path, tag_column, splitter, must_exist=is_source)
+        return Corpus(Path(path).name, read.sentences, read.tags, form="tagged", notes=read.notes)
     tables = open_tables(path, text_column)
     chosen = [select(table, text_column, id=id_column, usual=usual) for table in tables]
     records = [record for selection in chosen for record in selection]
-    words, ids = [tagged.split_words(r.text) for r in records], [r.id for r in records]
+    words, ids = [splitter.split(r.text) for r in records], [r.id for r in records]
     tags = [None] * len(words)
     return Corpus(Path(path).name, words, tags, form="tagged", ids=ids, columns=chosen[0].names)
 
 
-def common_tag_column(source: Sequence[str], target: Sequence[str]) -> str:
-    """XPOS or UPOS: one that the source fills and, if it can be, the target too."""
-    shares = [tagged.tagged_shares(path) for path in source]
-    in_target = [tagged.tagged_shares(path) for path in target if is_tagged_file(path)]
+def common_tag_column(given: str | None, source: Sequence[str], target: Sequence[str]) -> str:
+    """Unless one is `given`, a column that the source fills and, if it can be, the target too."""
+    if given:
+        by_number = {"4": "upos", "5": "xpos"} if source and _suffix(source[0]) == ".conllu" else {}
+        return by_number.get(given, given.lower() if given.lower() in COLUMNS else given)
+    shares = [tagged_shares(path) for path in source] or [{"xpos": 1.0}]
+    in_target = [tagged_shares(path) for path in target if is_tagged_file(path)]
 
     def merit(column: str) -> tuple[bool, bool, float]:
-        filled = min((share[column] for share in shares), default=float(column == "xpos"))
-        return filled > 0.5, any(share[column] for share in in_target), filled
+        filled = min(share.get(column, 0) for share in shares)
+        return filled > 0.5, any(share.get(column) for share in in_target), filled
 
-    return max(tagged.COLUMNS, key=merit)
+    return max(shares[0], key=merit, default="xpos")
 
 
 def _suffix(path: str | Path) -> str:

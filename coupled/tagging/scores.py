@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from coupled.errors import InputError
-from coupled.study.scores import Measure, ratio
+from coupled.study.scores import NO_ANSWER, Measure, ratio
+from coupled.tagging.entities import span_counts
 from coupled.tagging.inputs import Sentences
 
 _PROPER_AS_COMMON = {"NNP": "NN", "NNPS": "NNS", "PROPN": "NOUN"}
@@ -56,3 +58,33 @@ def tagging_errors(
     measures = tagging_measures(sentences, truth, predicted, known_words).values()
     figures = [measure(np.ones(len(sentences))) for measure in measures]
     return dict(zip(("all", "unseen", "nnp_merged"), figures, strict=True))
+
+
+def entity_measures(
+    truth: Sentences, predicted: Sentences, types: Collection[str] = ()
+) -> dict[str, Measure]:
+    """F1, precision and recall over whole entities, and F1 for each of `types`.
+
+    An entity is right if its words and its type both are. As in seqeval, a share of none is 0.
+    """
+    counts = span_counts(truth, predicted)
+
+    def share(part: pd.DataFrame, *of: str) -> Measure:
+        right, *totals = (
+            np.bincount(part["sentence"], part[c], len(truth)) for c in ("right", *of)
+        )
+        size = np.mean(totals, axis=0)
+        return lambda weights: float(weights @ right / (weights @ size or 1))
+
+    return {
+        "entity F1": share(counts, "true", "given"),
+        "precision": share(counts, "given"),
+        "recall": share(counts, "true"),
+    } | {f"F1 of {kind}": share(counts[counts["type"] == kind], "true", "given") for kind in types}
+
+
+def paired_entities(first: Sentences, second: Sentences) -> tuple[list[str], list[str]]:
+    """For each run of words that either takes for an entity, the type that each gives it."""
+    counts = span_counts(first, second).set_index(["sentence", "start", "end"])
+    both = pd.DataFrame({side: counts["type"][counts[side] == 1] for side in ("true", "given")})
+    return both["true"].fillna(NO_ANSWER).tolist(), both["given"].fillna(NO_ANSWER).tolist()

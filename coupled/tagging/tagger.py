@@ -19,13 +19,14 @@ from coupled._inputs import check_sizes
 from coupled.encoder import Pretrained
 from coupled.errors import InputError
 from coupled.methods import METHODS, method_named
-from coupled.tagging import crf, explaining, writing
+from coupled.tagging import crf, explaining
 from coupled.tagging import word_vectors as route
 from coupled.tagging.encoding import token_vectors
 from coupled.tagging.entities import span_counts
 from coupled.tagging.inputs import Sentences, Words, checked_sentences, cut, tagged_only
 from coupled.tagging.problem import Problem
 from coupled.tagging.splitting import Splitter
+from coupled.tagging.tables import entity_table, word_table
 from coupled.tagging.tags import TagSet
 from coupled.tagging.training import FOR_ENTITIES, FOR_TAGS, MIDDLE, Head, Scores, Settings, Trainer
 from coupled.tagging.word_vectors import Block
@@ -150,6 +151,14 @@ class CoupledTagger(Saved):
             raise InputError("This tagger has one view, its words. Fit it with an `encoder`.")
         return {name: self._best(tokens, scores) for name, scores in views.items()}
 
+    def predict_with_probability(self, sentences: Sentences) -> tuple[list[Any], list[Any]]:
+        """What `predict` gives for target sentences, and the probability of each of those tags."""
+        tokens, views = self._views(sentences, "target")
+        arguments = views["both"].on(tokens, self._tags)
+        codes = crf.best_paths(*arguments)
+        chances = crf.marginals(*arguments)[np.arange(len(codes)), codes]
+        return self._written(tokens, codes), tokens.split(chances.tolist())
+
     def tag(self, texts: Sentences) -> pd.DataFrame:
         """A row a word: its sentence's position, start, end, word, tag and probability.
 
@@ -157,12 +166,7 @@ class CoupledTagger(Saved):
         """
         check_is_fitted(self)
         sentences = cut(texts, "texts", self.splitter_)
-        tokens, views = self._views(sentences, "target")
-        arguments = views["both"].on(tokens, self._tags)
-        codes = crf.best_paths(*arguments)
-        chances = crf.marginals(*arguments)[np.arange(len(codes)), codes]
-        tags = self._tags.written(tokens.split(self.classes_[codes].tolist()))
-        return writing.word_table(sentences, tags, chances)
+        return word_table(sentences, *self.predict_with_probability(sentences))
 
     def entities(self, texts: Sentences) -> pd.DataFrame:
         """As `tag`, but a row an entity. Its probability is the least of its words'."""
@@ -170,7 +174,7 @@ class CoupledTagger(Saved):
         if not self.scheme_:
             raise InputError("This tagger's tags are not entities, like B-PER and O. Use `tag`.")
         sentences = cut(texts, "texts", self.splitter_)
-        return writing.entity_table(sentences, self.tag(sentences))
+        return entity_table(sentences, *self.predict_with_probability(sentences))
 
     def score(self, sentences: Sentences, tags: Sequence[Sequence[str] | None]) -> float:
         """On the target sentences that have tags: the share of words right, or entities' F1."""
@@ -317,7 +321,9 @@ class CoupledTagger(Saved):
         return tokens, {"words": by_words, "encoder": by_encoder, "both": both}
 
     def _best(self, tokens: Tokens, scores: Scores) -> list[list[str]]:
-        codes = crf.best_paths(*scores.on(tokens, self._tags))
+        return self._written(tokens, crf.best_paths(*scores.on(tokens, self._tags)))
+
+    def _written(self, tokens: Tokens, codes: np.ndarray) -> list[list[str]]:
         return self._tags.written(tokens.split(self.classes_[codes].tolist()))
 
     @property

@@ -1,5 +1,6 @@
 """What a study does differently where each word has a label."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,12 +12,18 @@ from coupled.errors import InputError
 from coupled.io.corpora import is_named
 from coupled.io.corpus import Corpus
 from coupled.io.formats import suffix_of
+from coupled.io.spreadsheets import to_csv
+from coupled.study import folder as files
 from coupled.study.job import Job
-from coupled.study.scores import Measure
+from coupled.study.scores import NO_ANSWER, Measure, by_class
 from coupled.study.tasks import Task
-from coupled.tagging.files import retagged, to_conllu
+from coupled.tagging.conllu import retagged, to_conllu
+from coupled.tagging.entities import scheme_of, spans
+from coupled.tagging.files import NO_TAGS
 from coupled.tagging.reading import common_tag_column, is_tagged_file, read_sentences
-from coupled.tagging.scores import tagging_measures
+from coupled.tagging.scores import entity_measures, paired_entities, tagging_measures
+from coupled.tagging.splitting import Splitter
+from coupled.tagging.tables import entity_table
 
 
 class Tagging(Task):
@@ -32,19 +39,28 @@ class Tagging(Task):
         return not (job.text_column or job.label_column) and is_tagged_file(first)
 
     def read(self, job: Job, paths: Sequence[str], source: Corpus | None) -> Iterator[Corpus]:
-        if job.tag_column is None:
-            files = ([n for n in names if not is_named(n)] for names in (job.source, job.target))
-            job.tag_column = common_tag_column(*files)
-        text, id = (job.target_text_column, job.id_column) if source else ([], None)
-        for path in paths:
-            yield read_sentences(path, job.tag_column, text, id, {"text": job.text_column})
+        ignored = job.ignore_target_labels
+        sides = (
+            [n for n in names if not is_named(n)]
+            for names in (job.source, [] if ignored else job.target)
+        )
+        job.tag_column = common_tag_column(job.tag_column, *sides)
+        if source is None:
+            return (read_sentences(p, Splitter(), job.tag_column, is_source=True) for p in paths)
+        columns = job.target_text_column, job.id_column, {"text": job.text_column}
+        splitter, column = _splitter(source), NO_TAGS if ignored else job.tag_column
+        return (read_sentences(path, splitter, column, *columns) for path in paths)
 
     def settled(self, job: Job, source: Corpus) -> Task:
-        return self
+        if scheme_of(list(filter(None, source.labels))):
+            return Entities()
+        if job.task == Entities.name and any(source.labels):
+            raise InputError("The source's tags are not entities, like B-PER. Check `tag_column`.")
+        return Tagging()
 
     def read_labels(self, job: Job, source: Corpus, target: Corpus) -> None:
         target.labels = [tags or None for tags in target.labels]
-        known, found = (list(chain(*filter(None, side.labels))) for side in (source, target))
+        known, found = (self.kinds(filter(None, side.labels)) for side in (source, target))
         if not known:
             column = str(job.tag_column).upper()
             raise InputError(f"The source has no {column} tags. Check the file, and `tag_column`.")
@@ -54,26 +70,26 @@ class Tagging(Task):
                 "source's. Use one tag set (see `tag_column`), or set `ignore_target_labels`."
             )
 
+    def kinds(self, labels: Iterable[Any]) -> list[Any]:
+        """What both domains must have in common."""
+        return list(chain(*labels))
+
     def describe(self, labels: list[Any]) -> str:
         return f"{len(set(chain(*labels)))} tags"
 
     def options(self, job: Job, source: Corpus) -> dict[str, Any]:
         return {}
 
-    def raw_batches(self, paths: Sequence[str], columns: dict[str, Any]) -> Iterable[list[Any]]:
-        return [read_sentences(path).texts for path in paths]
+    def raw_batches(
+        self, paths: Sequence[str], source: Corpus, target: Corpus
+    ) -> Iterable[list[Any]]:
+        return [read_sentences(path, _splitter(source), NO_TAGS).texts for path in paths]
 
     def joined(self, rows: list[Any], batches: Iterable[list[Any]]) -> Any:
         return list(chain(rows, *batches))
 
     def shared_work(self, model: Any, X: list[Any], X_target: Any, X_source: Any) -> dict[str, Any]:
         return {}
-
-    def method_of(self, model: Any) -> str:
-        return model.method if model.census_.target.any() else "naive"
-
-    def encoder_of(self, model: Any) -> dict[str, Any] | None:
-        return None
 
     def measures(
         self, texts: list[Any], truth: list[Any], predicted: Any, source_only: Any
@@ -83,20 +99,89 @@ class Tagging(Task):
     def answers(self, labels: Any, source_labels: list[Any]) -> list[Any]:
         return list(chain(*labels))
 
+    def predictions(self, model: Any, texts: list[Any]) -> pd.DataFrame:
+        tags, chances = model.predict_with_probability(texts)
+        return pd.DataFrame({"prediction": tags, "probability": chances})
+
     def prediction_files(self, job: Job, target: Corpus, table: pd.DataFrame) -> dict[str, str]:
-        tags, column = table["prediction"].tolist(), job.tag_column or "xpos"
-        return super().prediction_files(job, target, table.map(" ".join)) | {
-            "predictions.conllu": to_conllu(target.texts, tags, column, target.ids)
-        }
+        chances = table["probability"].map(lambda row: [f"{chance:.3f}" for chance in row])
+        cells = table.assign(probability=chances).map(" ".join)
+        conllu = to_conllu(target.texts, table["prediction"].tolist(), self.field(job), target.ids)
+        return super().prediction_files(job, target, cells) | {files.TAGGED: conllu}
 
     def predict_file(self, model: Any, path: Path, job: Job, usual: dict) -> Iterator[str]:
-        read = read_sentences(path, None, job.target_text_column, job.id_column, usual)
-        tags, column = model.predict(read.texts), job.tag_column or "xpos"
+        columns = job.target_text_column, job.id_column, usual
+        read = read_sentences(path, model.splitter_, NO_TAGS, *columns)
+        tags = model.predict(read.texts)
         if path.is_file() and suffix_of(path) == ".conllu":
-            yield retagged(path, tags, column)
+            yield retagged(path, tags, self.field(job))
         else:
-            yield to_conllu(read.texts, tags, column, read.ids)
+            yield to_conllu(read.texts, tags, self.field(job), read.ids)
+
+    def field(self, job: Job) -> str:
+        """Where CoNLL-U takes the tags."""
+        return "upos" if job.tag_column == "upos" else "xpos"
 
 
-TASKS = (Tagging(),)
+class Entities(Tagging):
+    """Tags that mark spans, which are scored and counted whole."""
+
+    name = "entities"
+    answer_unit = "entities that either finds"
+    n_main_measures = 3
+
+    def owns(self, model: Any) -> bool:
+        return super().owns(model) and bool(model.scheme_)
+
+    def read_labels(self, job: Job, source: Corpus, target: Corpus) -> None:
+        if any(target.labels) and not self.answers(filter(None, target.labels), []):
+            target.labels = [None] * len(target.labels)
+            target.notes.append("The target's tags mark no entity, so it is read as raw text.")
+        super().read_labels(job, source, target)
+
+    def kinds(self, labels: Iterable[Any]) -> list[Any]:
+        rows = list(labels)
+        return self.answers(rows, []) if scheme_of(rows) else super().kinds(rows)
+
+    def describe(self, labels: list[Any]) -> str:
+        counts = Counter(self.answers(labels, [])).most_common()
+        listed = ", ".join(f"{n:,} {kind}" for kind, n in counts[:12]) + ", …" * (len(counts) > 12)
+        return f"{scheme_of(labels)} tags of {sum(n for _, n in counts):,} entities ({listed})"
+
+    def measures(
+        self, texts: list[Any], truth: list[Any], predicted: Any, source_only: Any
+    ) -> dict[str, Measure]:
+        types = [kind for kind, _ in Counter(self.answers(truth, [])).most_common()]
+        return entity_measures(truth, predicted, types)
+
+    def breakdown(self, truth: list[Any], predicted: dict[str, Any]) -> dict[str, pd.DataFrame]:
+        pairs = {name: paired_entities(truth, guesses) for name, guesses in predicted.items()}
+        each = [by_class(true, {name: given}) for name, (true, given) in pairs.items()]
+        tables = {name: pd.concat(of[name] for of in each) for name in each[0]}
+        return tables | {"classes": tables["classes"].query(f"label != {NO_ANSWER!r}")}
+
+    def answers(self, labels: Any, source_labels: list[Any]) -> list[Any]:
+        return [span.type for tags in labels for span in spans(tags)]
+
+    def paired(self, first: Any, second: Any, source_labels: list[Any]) -> tuple[list, list]:
+        return paired_entities(list(first), list(second))
+
+    def prediction_files(self, job: Job, target: Corpus, table: pd.DataFrame) -> dict[str, str]:
+        found = entity_table(
+            target.texts, *(table[c].tolist() for c in ("prediction", "probability"))
+        )
+        # As in the CoNLL-U file, a sentence goes by its id, or else by its number.
+        names = [target.ids[row] or row + 1 for row in found["sentence"]]
+        listed = to_csv(found.assign(sentence=names), digits=3)
+        return super().prediction_files(job, target, table) | {files.ENTITIES: listed}
+
+    def field(self, job: Job) -> str:
+        return "ner"
+
+
+def _splitter(source: Corpus) -> Splitter:
+    return Splitter.of([row for row, tags in zip(source.texts, source.labels, strict=True) if tags])
+
+
+TASKS = (Entities(), Tagging())
 """The first that `claims` a job reads it, and the first that `owns` a model shows it."""
