@@ -12,11 +12,14 @@ import numpy as np
 import pycrfsuite
 from scipy import optimize
 
-from coupled import CoupledTagger, load_corpus
+from coupled import CoupledTagger, load_corpus, novel_weight_share
 from coupled.methods import METHODS
 from coupled.tagging import crf
 from coupled.tagging.scores import tagging_errors
+from coupled.tagging.splitting import Splitter, placed
 from coupled.tagging.words import Lexicon, number_words
+
+ENCODER = "intfloat/e5-small-v2"
 
 
 class CRFsuite:
@@ -100,6 +103,56 @@ def less_text():
         report(name, CoupledTagger(random_state=0), tagged, craft, X_target=raw)
 
 
+def plain_text():
+    """From each sentence's text. A word is right if it is cut and tagged as in the treebank."""
+    gum = load_corpus("gum").test_split()
+    tagged, craft = pair()
+    pairs = {
+        "GUM's other documents to every tenth": ((gum.unlabelled, gum.unlabelled_labels), gum),
+        "GUM to CRAFT": (tagged, craft),
+    }
+    print("| Pair | Words | Sentences cut otherwise % | Error % |")
+    for name, (source, target) in pairs.items():
+        raw = [sentence.text for sentence in target.unlabelled]
+        model = CoupledTagger(random_state=0).fit(*source, X_target=raw)
+        truth = placed_tags(target.texts, target.labels)
+        texts = [placed(sentence)[0] for sentence in target.texts]
+        cuts = {"the treebank's": target.texts}
+        for how, splitter in (("cut at punctuation", Splitter()), ("cut as GUM", model.splitter_)):
+            cuts[how] = list(map(splitter.split, texts))
+        for how, sentences in cuts.items():
+            otherwise = np.mean([a != b for a, b in zip(sentences, target.texts, strict=True)])
+            error = len(truth - placed_tags(sentences, model.predict(sentences))) / len(truth)
+            print(f"| {name} | {how} | {100 * otherwise:.1f} | {100 * error:.1f} |", flush=True)
+
+
+def placed_tags(sentences, tags):
+    return {
+        (row, place, tag)
+        for row, (words, labels) in enumerate(zip(sentences, tags, strict=True))
+        for place, tag in zip(placed(words)[1], labels, strict=True)
+    }
+
+
+def encoder():
+    """GUM to CRAFT with a pretrained encoder."""
+    tagged, craft = pair()
+    model = CoupledTagger(random_state=0, encoder=ENCODER)
+    report(f"refined, with {ENCODER}", model, tagged, craft, X_target=craft.unlabelled)
+    print(f"the process's peak: {peak_gigabytes():.2f} GB")
+
+
+def novel_share():
+    """Section 5.4's ratio, for the paper's tagger."""
+    tagged, craft = pair()
+    model = CoupledTagger("coupled", word_shape=False).fit(*tagged, X_target=craft.unlabelled)
+    print(f"novel share of the squared weight: {novel_weight_share(model):.1%}")
+
+
+def peak_gigabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux counts KiB
+
+
 def speed():
     """Training and tagging against python-crfsuite, and our L-BFGS against SciPy's."""
     tagged, craft = pair()
@@ -149,7 +202,7 @@ def scale():
     for name in ("coupled", "refined"):
         model = CoupledTagger(name, random_state=0)
         report(name, model, tagged, craft, X_target=raw_target, X_source=raw_source)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux counts KiB
+        peak = peak_gigabytes()
         print(f"{len(model.census_.names):,} features; the process's peak so far: {peak:.2f} GB")
 
 
@@ -159,6 +212,9 @@ COMMANDS = {
     "reverse": partial(methods, "craft", "gum"),
     "labelled": labelled,
     "less-text": less_text,
+    "plain-text": plain_text,
+    "encoder": encoder,
+    "novel-share": novel_share,
     "speed": speed,
     "scale": scale,
 }
@@ -167,5 +223,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=COMMANDS)
     command = COMMANDS[parser.parse_args().command]
-    print("| Model | Error % | Unseen words | NNP merged | Fit, s |")
+    if command not in (plain_text, novel_share):
+        print("| Model | Error % | Unseen words | NNP merged | Fit, s |")
     command()

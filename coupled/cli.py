@@ -125,7 +125,7 @@ def _run(options: argparse.Namespace) -> None:
     study = run_study(options.out, report=not options.no_report, **settings)
     print(worded("\n".join(["", *narrative.summary(study), ""]), _FLAGS))
     written = {"Predictions": folder.PREDICTIONS, "CoNLL-U": folder.TAGGED, "Report": folder.REPORT}
-    for name, file in written.items():
+    for name, file in ({"Entities": folder.ENTITIES} | written).items():
         if study.has(file):
             print(f"{name}: {Path(str(study.folder), file)}")
 

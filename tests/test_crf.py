@@ -44,6 +44,7 @@ def batching(request, monkeypatch):
 def test_likelihood_gradient_and_best_path_match_brute_force(batching, seed, spread):
     chains, windows, spans, tags, table, transitions = problem(seed, spread=spread)
     loss, best = 0.0, []
+    marginals = np.zeros((len(tags), N_TAGS))
     expected, by_row, by_pair = (np.zeros_like(a) for a in (table, table, transitions))
     for span in spans:
         paths, scores = every_path(windows[span], table, transitions)
@@ -53,6 +54,7 @@ def test_likelihood_gradient_and_best_path_match_brute_force(batching, seed, spr
             cells = (windows[span], np.arange(3), np.array(path)[:, None])
             residual = chance - (path == tuple(tags[span]))
             np.add.at(expected, cells, chance)
+            marginals[np.arange(span.start, span.stop), path] += chance
             np.add.at(by_row, cells, residual)
             for pair in pairwise(path):
                 by_pair[pair] += residual
@@ -62,6 +64,11 @@ def test_likelihood_gradient_and_best_path_match_brute_force(batching, seed, spr
         assert_allclose(ours, theirs, atol=1e-9)
     assert_allclose(crf.expected_tags(chains, table, transitions), expected, atol=1e-9)
     assert_array_equal(crf.best_paths(chains, table, transitions), best)
+    assert_allclose(crf.marginals(chains, table, transitions), marginals, atol=1e-9)
+
+    lengths = np.array([span.stop - span.start for span in spans])
+    by_token = crf.Chains(windows, lengths, N_TYPES, table[windows, np.arange(3)].sum(axis=1) / 2)
+    assert_allclose(crf.marginals(by_token, table / 2, transitions), marginals, atol=1e-9)
 
 
 def test_single_precision_survives_a_long_sentence():

@@ -1,14 +1,16 @@
 import gzip
+import json
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coupled.errors import InputError
-from coupled.tagging.conllu import to_conllu
+from coupled.tagging.conllu import retagged, to_conllu
 from coupled.tagging.files import read_tagged
 from coupled.tagging.forms import looks_tagged
-from coupled.tagging.splitting import Splitter
+from coupled.tagging.reading import is_tagged_file
+from coupled.tagging.splitting import Splitter, placed
 
 WORDS = [
     ["The", "café", "sold", "1,200", "rolls", "."],
@@ -165,3 +167,104 @@ def test_a_damaged_file_is_read_whole_or_refused(write, text, edits):
     for words, labels in zip(sentences, tags, strict=True):
         assert words and all(words)
         assert labels is None or (len(labels) == len(words) and all(labels))
+
+
+NAMES = [["Alba", "Rey", "visits", "Estia", "."], ["It", "rains", "there", "."]] * 2
+ENTITIES = [["B-PER", "I-PER", "O", "B-LOC", "O"], ["O"] * 4] * 2
+
+
+def entities(token, **options):
+    return laid_out(token, words=NAMES, tags=ENTITIES, **options)
+
+
+def json_lines(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return "".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
+
+
+PLAIN = [["NN"] * len(words) for words in NAMES]
+ENTITY_FORMS = {
+    "two.txt": entities("{w}\t{t}"),
+    "conll2003.txt": "-DOCSTART- -X- -X- O\n\n" + entities("{w} NN B-NP {t}"),
+    "label-studio.conll": "-DOCSTART- -X- O\n" + entities("{w} -X- _ {t}"),
+    "slashed.txt": entities("{w}/{t}", between=" ", after="\n"),
+    "misc.conllu": to_conllu(NAMES, ENTITIES, "ner"),
+    "hub.jsonl": json_lines(id=range(4), tokens=NAMES, pos_tags=PLAIN, ner_tags=ENTITIES),
+    "list.json": json.dumps(
+        [{"words": w, "labels": t} for w, t in zip(NAMES, ENTITIES, strict=True)]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ENTITY_FORMS)
+def test_entities_are_found_in_any_column(write, name):
+    path = write(ENTITY_FORMS[name], name)
+    assert is_tagged_file(path)
+    assert read_tagged(path) == read_tagged(path, column="ner") == (NAMES, ENTITIES)
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [("conll2003.txt", 2), ("conll2003.txt", "xpos"), ("hub.jsonl", "pos_tags")],
+)
+def test_another_column_can_be_chosen(write, name, column):
+    assert read_tagged(write(ENTITY_FORMS[name], name), column=column)[1] == PLAIN
+
+
+def test_a_document_without_entities_is_still_tagged(tmp_path):
+    for at in (0, 1):
+        text = laid_out("{w} NN {t}", words=NAMES[at::2], tags=ENTITIES[at::2])
+        (tmp_path / f"{at}.conll").write_text(text)
+    assert read_tagged(tmp_path)[1] == ENTITIES[::2] + ENTITIES[1::2]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "column", "message"),
+    [
+        (entities("{w} {t} {t}"), "a.conll", None, r"several columns.* to 2 \(O B-PER .* or 3"),
+        (entities("{w} NN {t}"), "a.conll", 7, "no tag column '7'"),
+        (entities("{w} {t}").replace("B-LOC", "B_LOC", 1), "a.conll", None, "line 1: 'B_LOC'"),
+        ('{"tokens": ["a", "b"], "ner_tags": [0, 3]}', "a.jsonl", None, "'0' is not an entity's"),
+        ('{"tokens": ["a", "b"], "tags": ["O"]}', "a.jsonl", None, "line 1: tags has 1 tags for 2"),
+        ('{"tokens": ["a"]}\n{"text": "a"}', "a.jsonl", None, "line 2: give the words as a list"),
+    ],
+)
+def test_a_doubtful_column_is_asked_about(write, text, name, column, message):
+    with pytest.raises(InputError, match=message):
+        read_tagged(write(text, name), column=column)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "text", "words"),
+    [
+        ("It 's Ann 's , so do n't , ca n't", "John’s dog isn't", "John ’s dog is n't"),
+        ("It's Ann's , so don't", "John's dog isn't", "John's dog isn't"),
+        ("l' eau et l' air", "L'homme d'ici", "L' homme d'ici"),
+        ("a well - made e-mail , so - so , far - off", "e-mail, x-ray", "e-mail , x - ray"),
+        ("a well-made one - yes", "an x-ray", "an x-ray"),
+        ("in 1 , 2 , 3 and / or a / b", "1,200 he/she a.org/x@y", "1,200 he / she a.org/x@y"),
+        ("Dr. Ames met @ann . Fig . 2", "Dr. Fig. (@bo).", "Dr. Fig . ( @bo ) ."),
+    ],
+)
+def test_raw_text_is_cut_as_the_corpus_is(corpus, text, words):
+    assert Splitter.of([corpus.split()]).split(text) == words.split()
+
+
+@quick
+@given(st.lists(word, max_size=8), st.text("ab1İ'’-/.,@( \t\n語", max_size=20))
+def test_any_text_is_cut_without_loss_and_written_back(write, corpus, text):
+    words = Splitter.of([corpus + ["a", "-", "b", "'s", "n't", "l'", "l'", "'s"]]).split(text)
+    assert "".join(words) == "".join(text.split()) and all(words)
+    assert [text[start:end] for start, end in placed(words)[1]] == words
+    if words:
+        written = to_conllu([words], [None])
+        rows = [line.split("\t") for line in written.split("\n")[2:-2]]
+        rebuilt = "".join(row[1] + " " * (row[9] != "SpaceAfter=No") for row in rows)
+        (again,), _ = read_tagged(write(written, "any.conllu"))
+        assert rebuilt.split() == again.text.split() == text.split()
+
+
+def test_retagging_entities_keeps_the_other_notes(write):
+    given = "1\tAlba\t_\tPROPN\t_\t_\t_\t_\t_\tner=O|SpaceAfter=No\n\n"
+    written = retagged(write(given, "a.conllu"), [["B-PER"]], "ner")
+    assert written == given.replace("ner=O", "NER=B-PER")

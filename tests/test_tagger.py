@@ -1,3 +1,4 @@
+import copy
 import pickle
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
-from coupled import CoupledTagger, InputError, Whole, load, load_corpus
+from coupled import CoupledTagger, InputError, Whole, load, load_corpus, novel_weight_share
 from coupled.tagging.demo import generate_tagged, planted_words
 from coupled.tagging.scores import tagging_errors
 from coupled.tagging.words import Lexicon, shape
@@ -91,6 +92,7 @@ def test_tagged_target_sentences_bring_their_own_conventions():
 def test_without_a_target_the_fit_is_source_only_and_says_so(models):
     model = CoupledTagger().fit(*SOURCE)
     assert "source-only" in model.notes_[0]
+    assert (model.method_, models["refined"].method_) == ("naive", "refined")
     assert model.predict(TEST[0]) == models["naive"].predict(TEST[0])
 
 
@@ -119,6 +121,7 @@ def test_scikit_learn_conventions(models):
         ({"n_components": 2.5}, {}, "n_components must be .* not 2.5"),
         ({"n_pivots": 10**6}, {}, "over the limit"),
         ({"random_state": "x"}, {}, "random_state"),
+        ({"encoder": object()}, {}, "name, or a folder"),
         ({}, {"sentences": ["a b"]}, r"sentences\[0\] is of type str"),
         ({}, {"sentences": [["a", ""]]}, r"sentences\[0\] holds ''"),
         ({}, {"X_target": [["a"], [["b"]]]}, r"X_target\[1\] holds \['b'\]"),
@@ -138,7 +141,7 @@ def test_bad_input_is_named(options, arguments, message):
 
 
 word = st.sampled_from(["a", "A", "<edge>", "<-a>", "\0", "İ"]) | st.text(min_size=1, max_size=4)
-tagged = st.lists(st.tuples(word, st.sampled_from("XYZ")), min_size=1, max_size=4)
+tagged = st.lists(st.tuples(word, st.sampled_from("XYZ") | st.just("B-X")), min_size=1, max_size=4)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -165,6 +168,7 @@ def test_any_small_fit_survives_saving(tmp_path_factory, method, source, raw, si
 def test_a_file_of_format_1_still_opens():
     model = load(Path(__file__).parent / "saved" / "tagger-format1.npz")
     assert model.predict([["the", "cell", "divides"]]) == [["DT", "NN", "VBZ"]]
+    assert (model.method_, model.scheme_, model.encoder_) == (model.method, None, None)
     assert_allclose(
         model.word_scores(["cells"]), [[-0.242, -0.185, 0.869, 0.018, -0.461]], atol=1e-3
     )
@@ -191,3 +195,31 @@ def test_refined_beats_naive_from_gum_to_craft(corpora):
         for method in ("naive", "refined")
     )
     assert refined < 0.85 * naive
+
+
+def test_the_novel_share_is_of_the_weights(models):
+    model = copy.deepcopy(models["coupled"])
+    block, weights = model._blocks["projection"], model._heads["target"].weights["projection"]
+    along = np.linalg.norm(block.vectors, axis=0)[:, None] * weights[:, 1]
+    squares = ((model.target_basis_ @ along) ** 2).sum(axis=1)  # of the paper's w Π
+    trained = novel_weight_share(model)
+    assert trained == pytest.approx(squares[model.census_.novel].sum() / squares.sum(), rel=1e-3)
+    weights[:] = np.random.default_rng(0).normal(size=weights.shape)
+    assert abs(novel_weight_share(model) - trained) > 0.03
+    assert novel_weight_share(models["naive"]) == 0
+
+
+def test_plain_text_is_cut_as_the_source_is(tmp_path, command):
+    source = [["Ann", "'s", "dog", "barks", "."], ["It", "'s", "a", "dog", "."]] * 5
+    tags = [["NNP", "POS", "NN", "VBZ", "."], ["PRP", "VBZ", "DT", "NN", "."]] * 5
+    model = CoupledTagger(random_state=0).fit(source, tags, X_target=["John's dog barks."])
+    assert "John" in model.census_.names and "John's" not in model.census_.names
+    model.save(tmp_path / "model.npz")
+    (tmp_path / "raw.txt").write_text("John's dog barks.\n")
+    lines = command("predict", tmp_path / "model.npz", tmp_path / "raw.txt").out.split("\n")
+    assert lines[1] == "# text = John's dog barks."
+    rows = [line.split("\t") for line in lines[2:4]]
+    assert [(r[1], r[4], r[9]) for r in rows] == [
+        ("John", "NNP", "SpaceAfter=No"),
+        ("'s", "POS", "_"),
+    ]

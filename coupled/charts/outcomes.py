@@ -113,7 +113,8 @@ def confusions(study: Study) -> Any:
 
 
 def _commonest(table: pd.DataFrame, column: str, n: int) -> list[Any]:
-    return table.groupby(column)["rows"].sum().nlargest(n).index.tolist()
+    commonest = table.groupby(column)["rows"].sum().nlargest(n).index.tolist()
+    return sorted(commonest, key=lambda answer: answer == NO_ANSWER)
 
 
 def _grid(

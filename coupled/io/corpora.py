@@ -15,6 +15,7 @@ DOMAINS = ("books", "dvd", "electronics", "kitchen")
 NAMES = (
     *(f"{family}:{domain}" for family in ("amazon", "amazon-counts") for domain in DOMAINS),
     *("gum", "craft", "demo:books", "demo:kitchen", "demo:news", "demo:biomedical"),
+    *("demo:wire", "demo:posts"),
 )
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _ASCII_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
@@ -96,12 +97,13 @@ def _treebank(name: str, paths: list[Path]) -> Corpus:
 
 def _demo(name: str, domain: str) -> Corpus:
     from coupled.io.demo import generate_reviews
-    from coupled.tagging.demo import generate_tagged
+    from coupled.tagging.demo import generate_entities, generate_tagged
 
     credit = "Generated text with planted shared and novel words"
     if domain in ("books", "kitchen"):
         texts, stars = generate_reviews(domain, 2600, seed=len(domain))
         return Corpus(name, texts[:600], stars[:600], texts[600:], stars[600:] > 3, credit=credit)
-    sentences, tags = generate_tagged("source" if domain == "news" else "target", 1500, 0)
+    generate = generate_entities if domain in ("wire", "posts") else generate_tagged
+    sentences, tags = generate("source" if domain in ("news", "wire") else "target", 1500, 0)
     documents = [i // 10 for i in range(len(sentences))]
     return Corpus(name, sentences, tags, form="tagged", credit=credit, documents=documents)

@@ -24,7 +24,9 @@ class Job:
     target_label_column: str | None = _option("the target's label column, where it differs")
     source_text: Any = _option("further unlabelled source files, of any size", many=True)
     target_text: Any = _option("further unlabelled target files, of any size", many=True)
-    task: str | None = _option("regression, classification or tagging (default: by the labels)")
+    task: str | None = _option(
+        "regression, classification, tagging or entities (default: by the labels)"
+    )
     tag_column: str | None = _option("xpos, upos, ner, or a column's number or JSON key")
     held_out: float = _option("the share of a target file's labels kept for scoring", 0.5, float)
     target_labels: int = _option("how many of a named target's labels to train on", 0, int)

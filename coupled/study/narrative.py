@@ -83,6 +83,7 @@ def verdict(study: Study) -> str:
         sentence = f"{start} {outcome} source-only: {figures('model', 'source-only')}."
     if "coupled" in model_names(study) and "coupled" in scores:
         sentence += f" The paper's method has {figures('coupled')}."
+    sentence = f"{sentence} {study.task.scoring_rule}".strip()
     if n < FEWEST_FOR_A_VERDICT:
         sentence += f" A verdict needs at least {FEWEST_FOR_A_VERDICT} rows."
     if facts["encoder"] or facts.get("unequal_labels"):

@@ -77,6 +77,8 @@ class Study:
             study.tables |= feature_tables(words, public)
         if facts["dimensions"]:
             facts["transfer"] = transfer_check(paper).summary
+            if paper.census_ is not words.census_:  # A method may have features of its own.
+                public = pd.Index(paper.census_.names).isin(words.census_.names[public])
             study.moments = paper.moments_ if has_weights(paper) else None
             study.tables |= subspace_tables(paper, public, study.tables.get("features"), samples)
         if study.moments:

@@ -39,6 +39,8 @@ class Task:
     """What a row is, and what gets an answer."""
     n_main_measures = 2
     """How many of the `measures` the verdict quotes."""
+    scoring_rule = ""
+    """What counts as right, where that is not plain."""
     takes_typed_labels = True
     """Whether there is label advice, and a sample to label."""
     takes_mix = False

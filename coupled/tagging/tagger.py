@@ -33,7 +33,6 @@ from coupled.tagging.word_vectors import Block
 from coupled.tagging.words import Lexicon, Tokens, number_words
 
 _LITTLE_TEXT = 50_000
-_ENCODED_WORDS = 100_000
 _DERIVED = ("coef_", "weight_routes_", "target_basis_")
 
 
@@ -284,7 +283,9 @@ class CoupledTagger(Saved):
         if len(codes := problem.codes[problem.in_target]):
             lengths = problem.tagged_target.lengths
             head = trainer.fit_vectors(vectors[problem.in_target], lengths, codes, length, pooled)
-        sample = problem.target_text[:: -(-len(problem.target.types) // _ENCODED_WORDS)]
+        if not (most := self._settings.encoded_words):
+            return {"source": pooled, "target": head}
+        sample = problem.target_text[:: -(-len(problem.target.types) // most)]
         raw, offsets = Tokens.of(sample, problem.numbers), _offsets(head, encoder, sample)
         return {
             "source": pooled,

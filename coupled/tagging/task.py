@@ -126,9 +126,10 @@ class Tagging(Task):
 class Entities(Tagging):
     """Tags that mark spans, which are scored and counted whole."""
 
-    name = "entities"
+    name, demo = "entities", ("demo:wire", "demo:posts")
     answer_unit = "entities that either finds"
     n_main_measures = 3
+    scoring_rule = "An entity is right only if its words and its type both are."
 
     def owns(self, model: Any) -> bool:
         return super().owns(model) and bool(model.scheme_)

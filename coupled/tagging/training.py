@@ -22,7 +22,7 @@ _PSEUDO_COUNT = 0.1
 
 @dataclass(frozen=True)
 class Settings:
-    """What suits one kind of tag. All but `encoder_*` are for "refined" alone."""
+    """What suits one kind of tag. The first five are for "refined" alone."""
 
     penalty: float
     """Times alpha."""
@@ -33,16 +33,20 @@ class Settings:
     rounds: int
     """Of self-training."""
     outside_cost: float
-    """Taken from the score of O after self-training, which sides with the commonest tag."""
+    """Taken from each move to O after self-training, which sides with the commonest tag."""
     encoder_length: float
     encoder_share: float
     """Of the scores, where there is an encoder."""
+    encoded_words: int
+    """About how many of the raw target's words the encoder's CRF self-trains on."""
 
 
 # Chosen on CRAFT articles outside the test set, and on three of the six pairs of entity corpora.
 # Entities are few, so want more penalty; and a name whose spelling is hidden cannot be found.
-FOR_TAGS = Settings(1, 4.5, 0.1, 2, 0, encoder_length=9, encoder_share=0.5)
-FOR_ENTITIES = Settings(3, 3.0, 0.0, 3, 1, encoder_length=4.5, encoder_share=0.8)
+FOR_TAGS = Settings(1, 4.5, 0.1, 2, 0, encoder_length=14, encoder_share=0.5, encoded_words=0)
+FOR_ENTITIES = Settings(
+    3, 3.0, 0.0, 3, 1, encoder_length=4.5, encoder_share=0.8, encoded_words=100_000
+)
 
 
 @dataclass
@@ -187,9 +191,9 @@ class Trainer:
             logs = np.log(counts @ self.tags.same_kind + _PSEUDO_COUNT)
             weights[:, MIDDLE] = logs - logs.mean(axis=1, keepdims=True)
             table[:, MIDDLE] = own + design @ weights[:, MIDDLE]
-        is_used = design.T @ raw.counts() > 0
-        weights[is_used, MIDDLE] -= settings.outside_cost * (self.tags.names == OUTSIDE)
-        return replace(head, weights=head.weights | {SELF_TRAINING: weights})
+        to_outside = np.float32(settings.outside_cost) * (self.tags.names == OUTSIDE)
+        moves = head.transitions - to_outside
+        return replace(head, weights=head.weights | {SELF_TRAINING: weights}, transitions=moves)
 
     def _train(
         self,

@@ -183,7 +183,8 @@ class Lexicon:
     def _part_names(self, word: str) -> list[str]:
         names = spelling(word, self.word_shape)
         if self.casing is not None:
-            names += _casing_features(word, *self._uses.get(word.lower(), (0, 0)))
+            first_use = (1, 0) if word[:1].islower() else (0, 1)
+            names += _casing_features(word, *self._uses.get(word.lower(), first_use))
         return names
 
     @cached_property
