@@ -1,14 +1,18 @@
 """Each sentence and chart of a study, where it must come out badly."""
 
+import io
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
+from test_encoder import Tiny
 
 from coupled import CoupledRegressor, InputError, Study, charts, generalization_bound, run_study
+from coupled.encoder import Pretrained
 from coupled.study import evidence, narrative
+from coupled.study.export import export_study
 from coupled.study.job import Job
 from coupled.study.reading import read_job
 from coupled.study.scores import by_class, compared, measures, tally
@@ -60,7 +64,17 @@ def test_the_verdict_follows_the_labels(study_of, reviews):
     raw = {"held_out": 1, "target": np.where(np.arange(900) < 200, reviews.raw_y, np.nan)}
     assert "does better than" in narrative.verdict(study_of(**raw))
     raw["target"] = 6 - raw["target"]
-    assert "does worse than" in narrative.verdict(study_of(**raw))
+    study = study_of(**raw)
+    assert (
+        "does worse than" in narrative.verdict(study) and "did harm" in evidence.warnings(study)[0]
+    )
+
+
+def test_with_no_raw_text_there_is_no_papers_fit_to_score(study_of):
+    with pytest.warns(UserWarning, match="source-only"):
+        study = study_of(held_out=1)
+    assert "paper's method" not in narrative.verdict(study) and not charts.reach(study)
+    assert "Lower `held_out`" in evidence.warnings(study)[0]
 
 
 def test_a_shuffled_target_shows_no_gain(study_of, reviews):
@@ -179,6 +193,31 @@ def test_what_the_user_knows_reaches_the_models(settings, options, study_of, rev
 def test_a_mix_that_cannot_apply_is_refused(settings, cause, study_of):
     with pytest.raises(InputError, match=cause):
         study_of(**settings)
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_a_study_with_an_encoder(task, study_of, reviews, command, tmp_path, monkeypatch):
+    (folder := tmp_path / "tiny").mkdir()
+    tiny = Tiny()
+    monkeypatch.setattr(Pretrained, "_encode", lambda _, texts: tiny.encode(texts).astype("f"))
+    monkeypatch.setenv("COUPLED_CACHE", str(tmp_path / "cache"))
+    study = study_of(encoder=folder, task=task, held_out=0.9)
+    views, scores = study.tables["views"].set_index("view"), study.tables["scores"].iloc[0]
+    assert views[scores["measure"]]["both"] == pytest.approx(scores["model"])
+    assert views["agreement"]["both"] == 1 > views["agreement"]["encoder"]
+    assert study.source_only.encoder_ and "the encoder tiny," in " ".join(narrative.summary(study))
+    assert (
+        len(narrative.views(study)) == 3 and str(tmp_path) not in narrative.record(study).to_csv()
+    )
+    export = export_study(study, tmp_path / "export")
+    assert str(tmp_path) not in (export.folder / "study.json").read_text()
+
+    folder.rmdir()
+    (new := tmp_path / "new.txt").write_text("\n".join(reviews.test))
+    assert command("predict", study.folder, new).code == 2
+    alone = pd.read_csv(io.StringIO(command("predict", study.folder, new, "--without-encoder").out))
+    expected = study.model.without_encoder().predict(reviews.test)
+    np.testing.assert_allclose(alone["prediction"], expected.astype(float), rtol=1e-5)
 
 
 def test_bins_part_at_the_midpoint():

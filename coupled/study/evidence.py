@@ -55,8 +55,22 @@ def warnings(study: Study) -> list[str]:
         )
     if changed(study) >= _MOVED_ANSWERS:
         moved.append(f"changed {changed(study):.0%} of source-only's answers")
-    if moved and not _is_settled(study):
+    scores = study.scored.get("scores")
+    verdict, n_scored = (None, 0) if scores is None else scores[["verdict", "rows"]].iloc[0]
+    if verdict == "worse":
+        mix_too = ", or set `target_mix`" * study.task.takes_mix
+        found.append(
+            f"Warning: adapting {' and '.join([*moved, 'did harm'])}. Use the predictions under "
+            f"source_only, or train on some target labels{mix_too}."
+        )
+    elif moved and verdict != "better" and n_scored < _SETTLING_ROWS:
         found.append(f"Warning: adapting {' and '.join(moved)}. {how_to_settle(study)}")
+    if n_scored and not any(
+        study.facts["counts"][f"{kind} target"] for kind in ("raw", "labelled")
+    ):
+        found.append(
+            "Warning: every target row is held out, so none could teach. Lower `held_out`."
+        )
     return found
 
 
@@ -66,14 +80,6 @@ def how_to_settle(study: Study) -> str:
     return (
         "Only labels can tell whether the change is for the better: label about "
         f"{_SETTLING_ROWS} random target {study.task.unit} {where}.{known}"
-    )
-
-
-def _is_settled(study: Study) -> bool:
-    scores = study.scored.get("scores")
-    return scores is not None and (
-        scores["verdict"].iloc[0] != "no clear difference"
-        or scores["rows"].iloc[0] >= _SETTLING_ROWS
     )
 
 

@@ -35,6 +35,7 @@ def export_study(study: Study, out: str | os.PathLike) -> Study:
         tables.pop("documents", None)
     paths = ("source", "target", "source_text", "target_text")
     settings = study.facts["settings"] | {n: [Path(p).name for p in getattr(job, n)] for n in paths}
+    settings["encoder"] = job.encoder and Path(job.encoder).name
     facts: dict[str, Any] = study.facts | {"settings": settings, "advised": [], "export": True}
     facts.pop("holds", None)
 

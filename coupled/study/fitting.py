@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,10 +40,12 @@ def fit_models(
     job: Job, task: Task, source: Corpus, target: Corpus, split: Split
 ) -> tuple[dict[str, Any], dict[str, int]]:
     """The "model" asked for, "source-only" and the paper's "coupled"; and what they were given."""
-    asked = {name: getattr(job, name) for name in ("alpha", "encoder")}
-    asked = {name: value for name, value in asked.items() if value is not None}
-    model = task.make(job, source, job.method).set_params(**asked, **task.own_options(job, source))
-    paper, source_only = task.make(job, source, "coupled"), task.make(job, source, "naive")
+    model, paper, source_only = (
+        task.make(job, source, m) for m in (job.method, "coupled", "naive")
+    )
+    model.set_params(encoder=job.encoder, **task.own_options(job, source))
+    model.set_params(**{"alpha": job.alpha} if job.alpha is not None else {})
+    source_only.set_params(encoder=job.encoder)  # or adapting would get the encoder's credit
 
     hidden = {target.keys[row] for row in split.scored if split.labels[row][1] == HELD_OUT}
     more_source, more_target = (
@@ -62,22 +64,19 @@ def fit_models(
 
     own_work = shared if job.method != "correspondence" else {}  # which has pivots of its own
     models = {"model": model.fit(X, source.labels, **rows, **own_work)}
-    is_plain = not (job.encoder or job.target_mix)
     with _quietly("Fitting source-only and the paper's method, to compare with"):
-        if job.method == "naive" and is_plain:
+        if job.method == "naive" and not job.target_mix:
             models["source-only"] = model
         else:
             # With no row unlabelled, labels that all happen to agree would pass for placeholders.
             texts = task.joined(target.take(list(trained)), [[target.rows[0][:0]]])
             known = {"X_target": texts, "y_target": [*trained.values(), None]} if trained else {}
             models["source-only"] = source_only.fit(X, source.labels, **known)
-        if job.method == "coupled" and is_plain:
-            models["coupled"] = model
-        else:
-            try:
-                models["coupled"] = paper.fit(X, source.labels, **rows, **shared)
-            except InputError as error:
-                target.notes.append(f"The paper's method could not be fitted. {error}")
+        is_paper = job.method == "coupled" and not (job.target_mix or job.encoder)
+        # The default can do without shared features, or raw text. The paper's method cannot.
+        with suppress(InputError):
+            paper = model if is_paper else paper.fit(X, source.labels, **rows, **shared)
+            models |= {"coupled": paper} if task.method_of(paper) == "coupled" else {}
     return models, {
         "labelled source": n,
         "raw source": len(raw_source) + more_source.count,

@@ -11,6 +11,11 @@ from coupled.study.study import Study
 NO_SUBSPACE = "This model uses no target subspace, so there is nothing of the kind to draw."
 _BY_CLASS = ("adapted", "source-only")
 _CLASSES = 30
+_OUTCOMES = {
+    "better": "does better than",
+    "worse": "does worse than",
+    "no clear difference": "does not clearly differ from",
+}
 
 
 def title(study: Study) -> str:
@@ -44,7 +49,7 @@ def summary(study: Study) -> list[str]:
     if encoder := facts["encoder"]:
         sentences.append(
             f"It reads each text twice: by its words, and by the encoder {encoder['name']}, which "
-            f"has {encoder['share']:.0%} of the say. Words and weights shown are the word model's."
+            f"has {encoder['share']:.0%} of the say. The features shown are the word model's."
         )
     if facts["novel_share"] is not None:
         sentences.append(
@@ -75,22 +80,19 @@ def verdict(study: Study) -> str:
     if _is_source_only(study):
         sentence = f"{start}, which is source-only and does not adapt, has {figures('model')}."
     else:
-        outcome = {
-            "better": "does better than",
-            "worse": "does worse than",
-            "no clear difference": "does not clearly differ from",
-        }[rows[0]["verdict"]]
-        sentence = f"{start} {outcome} source-only: {figures('model', 'source-only')}."
+        first, second = rows[0]["verdict"], rows[-1]["verdict"]
+        sentence = f"{start} {_OUTCOMES[first]} source-only: {figures('model', 'source-only')}."
+        if second not in (first, "no clear difference"):
+            sentence += f" By {measure_name(rows[-1]['measure'], midpoint)}, it does {second}."
     if "coupled" in model_names(study) and "coupled" in scores:
         sentence += f" The paper's method has {figures('coupled')}."
     sentence = f"{sentence} {study.task.scoring_rule}".strip()
     if n < FEWEST_FOR_A_VERDICT:
         sentence += f" A verdict needs at least {FEWEST_FOR_A_VERDICT} rows."
-    if facts["encoder"] or facts.get("unequal_labels"):
-        lack = (
-            "has no encoder" if facts["encoder"] else "had no target labels (a rerun gives it them)"
-        )
-        sentence += f" Source-only {lack}, so not all of a difference is from adapting."
+    if facts["encoder"]:
+        sentence += " Source-only has the encoder too; the paper's method has not."
+    if facts.get("unequal_labels"):
+        sentence += " Source-only had no target labels, so run the study again for a fair verdict."
     if repeats := facts["counts"]["repeats"]:
         sentence += f" {repeats:,} more rows repeat other texts, and were not scored."
     return sentence
@@ -99,7 +101,7 @@ def verdict(study: Study) -> str:
 def model_names(study: Study) -> dict[str, str]:
     """What to call each column of the scores. A model that is there twice is named once."""
     method, names = study.facts["method"], {"source-only": "source-only"}
-    if method != "coupled" or study.facts["encoder"]:
+    if method != "coupled" or study.facts["encoder"] or study.facts["settings"].get("target_mix"):
         names["coupled"] = "paper's method"
     if not _is_source_only(study):
         names["model"] = f"this model ({method})"
@@ -108,17 +110,18 @@ def model_names(study: Study) -> dict[str, str]:
 
 def _is_source_only(study: Study) -> bool:
     facts = study.facts
-    is_plain = not (facts["encoder"] or facts["settings"].get("target_mix"))
-    return facts["settings"]["method"] == "naive" and is_plain and not facts.get("unequal_labels")
+    is_plain = not (facts["settings"].get("target_mix") or facts.get("unequal_labels"))
+    return facts["settings"]["method"] == "naive" and is_plain
 
 
 def rare_classes(study: Study) -> list[str]:
-    """Accuracy hides how a class fares that has under half of an even share."""
+    """Accuracy hides how a class fares that has under half of an even share, in either domain."""
     if (table := study.scored.get("classes")) is None or not study.task.takes_mix:
         return []
     ours, theirs = (table[table["model"] == name].set_index("label") for name in _BY_CLASS)
     present = ours[ours["rows"] > 0]
-    rare = present[present["rows"] < ours["rows"].sum() / len(ours) / 2].nsmallest(3, "rows")
+    shares = evidence.mix(study).filter(["source"]).assign(target=ours["rows"] / ours["rows"].sum())
+    rare = present[shares.min(axis=1).reindex(present.index) < 0.5 / len(ours)].nsmallest(3, "rows")
     return [
         f"Of the {row['rows']:,} held-out rows of the rare class “{name}”, the model finds "
         f"{row['recall']:.0%} (recall; source-only {theirs['recall'][name]:.0%}). "
@@ -321,13 +324,16 @@ def change(study: Study) -> str | None:
 def record(study: Study) -> pd.DataFrame:
     """The choices made in reading, the settings, the versions and the data's checksums."""
     facts = study.facts
-    named = ("source", "target", "source_text", "target_text")
+    named = ("source", "target", "source_text", "target_text", "encoder")
     settings = {
         k: v
         for k, v in facts["settings"].items()
         if v not in (None, []) and v is not False and k not in named
     }
     rows = [("Data", note) for note in facts["notes"]]
+    rows += [
+        ("Encoder", "{name}, revision {revision}".format(**e)) for e in [facts["encoder"]] if e
+    ]
     rows += provenance.listed(Settings=settings, Versions=facts["versions"])
     rows += [(f"SHA-256 of the {side}", digest) for side, digest in facts["checksums"].items()]
     return pd.DataFrame([*rows, ("Your data", holds(study))], columns=["Item", "Record"])

@@ -11,7 +11,6 @@ from coupled.study.split import SAMPLE, Split
 from coupled.study.tasks import Task
 
 SCORE_TABLES = ("scores", "confusions", "classes")
-_VIEWED_ROWS = 1000
 
 
 def score_tables(
@@ -48,8 +47,7 @@ def view_table(
     task: Task, model: Any, source: Corpus, target: Corpus, split: Split
 ) -> dict[str, pd.DataFrame]:
     """With an encoder: how often each view gives the model's answer, and its scores."""
-    rows = split.scored or sorted(range(len(target.texts)), key=target.keys.__getitem__)
-    texts = target.take(rows[:_VIEWED_ROWS] if not split.scored else rows)
+    texts = target.take(rows := split.scored or list(range(len(target.texts))))
     if not (views := task.views(model, texts)):
         return {}
     midpoint = task.midpoint(source.labels)

@@ -137,7 +137,9 @@ class Task:
         """The name, revision and weight of the model's encoder, if it has one."""
         if not self.owns(model) or not (encoder := model.encoder_):
             return None
-        return {"name": encoder.name, "revision": encoder.revision, "share": model.encoder_share_}
+        name = Path(encoder.name or "of your own")  # A folder's place is the user's business.
+        shown = name.name if name.is_absolute() else name.as_posix()
+        return {"name": shown, "revision": encoder.revision, "share": model.encoder_share_}
 
     def explained(self, model: Any) -> Any:
         """The model whose weights are drawn and explained."""
