@@ -212,12 +212,12 @@ def test_a_study_with_an_encoder(task, study_of, reviews, command, tmp_path, mon
     export = export_study(study, tmp_path / "export")
     assert str(tmp_path) not in (export.folder / "study.json").read_text()
 
-    folder.rmdir()
+    tiny.encoded.clear()
     (new := tmp_path / "new.txt").write_text("\n".join(reviews.test))
-    assert command("predict", study.folder, new).code == 2
     alone = pd.read_csv(io.StringIO(command("predict", study.folder, new, "--without-encoder").out))
     expected = study.model.without_encoder().predict(reviews.test)
     np.testing.assert_allclose(alone["prediction"], expected.astype(float), rtol=1e-5)
+    assert not tiny.encoded and command("predict", study.folder, new).code == 0 and tiny.encoded
 
 
 def test_bins_part_at_the_midpoint():

@@ -49,6 +49,7 @@ def refined(problem: Problem) -> Solution:
 
     # 3. Students, which count for as much as the raw rows can teach.
     trust = settings.most_trust * min(agreement / settings.full_agreement, settings.rounds, 1)
+    trust *= len(trainer.fold) > trainer.n  # The views may agree on labelled target rows alone.
     fits = trainer.taught(views, teachers, shares, mix, trust) if trust else teachers
 
     # 4. Answers: as sure as held-out rows allow, and in the target's mix.
