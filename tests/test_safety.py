@@ -30,7 +30,6 @@ from coupled import (
     run_study,
     storage,
 )
-from coupled.study import folder
 from coupled.study.running import refit
 
 SAVED = Path(__file__).parent / "saved"
@@ -261,7 +260,7 @@ def test_ctrl_c_leaves_no_half_study(tmp_path):
     run.send_signal(signal.SIGINT)
     messages = run.communicate(timeout=60)[1]
     assert run.returncode == 130 and "Traceback" not in messages
-    assert folder.is_free(tmp_path) and not list(tmp_path.glob(".*draft*"))
+    assert not list(tmp_path.iterdir())
 
 
 def test_ctrl_c_leaves_no_kernel(tmp_path):

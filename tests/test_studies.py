@@ -5,6 +5,8 @@ import json
 import re
 import subprocess
 import sys
+from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -44,6 +46,15 @@ def test_run_then_predict(command, pair_files, tmp_path, reviews):
     )
     again = table(io.StringIO(command("predict", tmp_path / "study", pair_files["target"]).out))
     pd.testing.assert_frame_equal(again, predictions.drop(columns="source_only"))
+
+
+def test_a_text_is_tokenised_once_a_run(pair_files, tmp_path, reviews, monkeypatch):
+    seen = Counter()
+    counting = SimpleNamespace(normalize=lambda form, text: seen.update([text]) or text)
+    monkeypatch.setattr("coupled.text.ngrams.unicodedata", counting)
+    label_target(pair_files, [*reviews.raw_y[:100], *[""] * 800])
+    run_study(tmp_path / "study", **pair_files)
+    assert {seen[text] for text in reviews.X + reviews.raw} == {1}
 
 
 def test_held_out_labels_cannot_change_a_fit(pair_files, tmp_path, reviews):

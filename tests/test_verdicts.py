@@ -115,7 +115,9 @@ def test_a_rare_class_is_in_the_summary(study_of, reviews):
         return np.where(np.arange(n) % 20, "usual", "odd")
 
     summary = " ".join(narrative.summary(study_of(rare(400), rare(900))))
-    assert re.search(r"rare class “odd”, the model finds \d+%", summary)
+    assert re.search(
+        r"“odd” is rare in the \w+. Of its \d+ held-out rows, the model finds \d+%", summary
+    )
     even = (np.where(y > 3, "good", "bad") for y in (reviews.y, reviews.raw_y))
     assert not narrative.rare_classes(study_of(*even))
 

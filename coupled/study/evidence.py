@@ -58,7 +58,7 @@ def warnings(study: Study) -> list[str]:
     scores = study.scored.get("scores")
     verdict, n_scored = (None, 0) if scores is None else scores[["verdict", "rows"]].iloc[0]
     if verdict == "worse":
-        mix_too = ", or set `target_mix`" * study.task.takes_mix
+        mix_too = ", or set `target_mix`" * _could_set_mix(study)
         found.append(
             f"Warning: adapting {' and '.join([*moved, 'did harm'])}. Use the predictions under "
             f"source_only, or train on some target labels{mix_too}."
@@ -76,11 +76,15 @@ def warnings(study: Study) -> list[str]:
 
 def how_to_settle(study: Study) -> str:
     where = "in the dashboard's “Did it work?”" if study.task.takes_typed_labels else "in its file"
-    known = " If you know the target's mix, set `target_mix`." * study.task.takes_mix
+    known = " If you know the target's mix, set `target_mix`." * _could_set_mix(study)
     return (
         "Only labels can tell whether the change is for the better: label about "
         f"{_SETTLING_ROWS} random target {study.task.unit} {where}.{known}"
     )
+
+
+def _could_set_mix(study: Study) -> bool:
+    return study.task.takes_mix and not study.facts.get("settings", {}).get("target_mix")
 
 
 def _coarse(study: Study, values: pd.Series) -> pd.Series:

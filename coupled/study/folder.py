@@ -61,7 +61,7 @@ def locked(folder: Path, name: str = _LOCK) -> FileLock:
 @contextmanager
 def turn(folder: Path) -> Iterator[None]:
     """The right to fit into `folder`, for which a second run waits. It proves that we can write."""
-    lock = locked(folder, _TURN)
+    lock, is_new = locked(folder, _TURN), not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -81,6 +81,12 @@ def turn(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+        with suppress(OSError):  # A first run that fails leaves nothing.
+            if is_free(folder):
+                for name in (_LOCK, _TURN):
+                    (folder / name).unlink(missing_ok=True)
+                if is_new:
+                    folder.rmdir()
 
 
 @contextmanager

@@ -91,6 +91,8 @@ def verdict(study: Study) -> str:
         sentence += f" A verdict needs at least {FEWEST_FOR_A_VERDICT} rows."
     if facts["encoder"]:
         sentence += " Source-only has the encoder too; the paper's method has not."
+    if facts["settings"].get("target_mix"):
+        sentence += " Only this model was told the target's mix."
     if facts.get("unequal_labels"):
         sentence += " Source-only had no target labels, so run the study again for a fair verdict."
     if repeats := facts["counts"]["repeats"]:
@@ -123,7 +125,8 @@ def rare_classes(study: Study) -> list[str]:
     shares = evidence.mix(study).filter(["source"]).assign(target=ours["rows"] / ours["rows"].sum())
     rare = present[shares.min(axis=1).reindex(present.index) < 0.5 / len(ours)].nsmallest(3, "rows")
     return [
-        f"Of the {row['rows']:,} held-out rows of the rare class “{name}”, the model finds "
+        f"“{name}” is rare in the {shares.loc[name].idxmin()}. Of its {row['rows']:,} held-out "
+        "rows, the model finds "
         f"{row['recall']:.0%} (recall; source-only {theirs['recall'][name]:.0%}). "
         + (
             "It gave that class to none of the rows."

@@ -52,7 +52,8 @@ def view_table(
         return {}
     midpoint = task.midpoint(source.labels)
     table = []
-    for view, guesses in views.items():
+    for view in ("words", "encoder", "both"):
+        guesses = views[view]
         if midpoint is None:
             own, result = map(np.array, task.paired(guesses, views["both"], source.labels))
         else:
