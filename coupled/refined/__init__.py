@@ -27,7 +27,7 @@ _LITTLE_TAUGHT = (
 def refined(problem: Problem) -> Solution:
     settings = problem.settings
     if not isinstance(problem.link, Softmax):
-        settings = replace(settings, evenness=1)  # No half of a scale is rare by nature.
+        settings = replace(settings, evenness=1, relevance=False)
     views = _views(problem, settings)
     trainer = Trainer(problem, views[0], settings)
 
@@ -54,7 +54,7 @@ def refined(problem: Problem) -> Solution:
 
     # 4. Answers: as sure as held-out rows allow, and in the target's mix.
     answers = Answers(trainer, views, fits, mix)
-    factors = answers.factors(shares, 1 - settings.doubt * (1 - clarity))
+    factors = answers.factors(teachers, shares, 1 - settings.doubt * (1 - clarity))
     slope, shift = answers.alone(0, factors)
     routes = _routes(problem, views[0], fits[0] * slope)
     coef = np.sum(list(routes.values()), axis=0)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize
 
-from coupled._links import as_logits, calibrate
+from coupled._links import Softmax, as_logits, calibrate
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View
 from coupled.second_view import Encoded, SecondView, margins
@@ -23,19 +24,23 @@ class Answers:
         self.known = self.views[-1].known
         self.target = self.trainer.in_target & self.known
 
-    def factors(self, shares: np.ndarray, sureness: float) -> np.ndarray:
-        """What to multiply each view's scores by, for their sum to be calibrated."""
-        trainer, problem = self.trainer, self.trainer.problem
-        pairs = zip(self.views, self.fits, strict=True)
-        factors = shares / [trainer.spread(view, fit.held_out) for view, fit in pairs]
-        ours = self._sum(factors, self.fits)
-        slope = sureness * self._slope(ours, self.known[: trainer.n], trainer.weights)
+    def factors(self, teachers: list[Fit], shares: np.ndarray, sureness: float) -> np.ndarray:
+        """What to multiply each view's scores by, for their sum to be as sure as it should be."""
+        trainer, problem, link = self.trainer, self.trainer.problem, self.trainer.problem.link
+        factors = sureness * self._calibrated(self.fits, shares)
+        if isinstance(link, Softmax):
+            of_teachers = sureness * self._calibrated(teachers, shares)
+            ours, theirs = (
+                np.tensordot(by, [fit.scores[self.target] for fit in fits], 1)
+                for by, fits in ((factors, self.fits), (of_teachers, teachers))
+            )
+            factors = factors * _temper(ours, theirs, self.mix @ trainer.level_means)
         if problem.from_target.sum() >= _STEADYING_ROWS:
-            link, once = problem.link, np.ones(problem.from_target.sum())
-            scores = slope / link.usual_slope * ours[: trainer.n][problem.from_target]
-            slope *= calibrate(link, scores, problem.Y[problem.from_target], once)[0]
-            slope /= link.usual_slope
-        return slope * factors
+            known = np.flatnonzero(problem.from_target)
+            scores, once = self._sum(factors, self.fits)[known], np.ones(len(known))
+            slope = calibrate(link, scores / link.usual_slope, problem.Y[known], once)[0]
+            factors = factors * slope / link.usual_slope
+        return factors
 
     def alone(self, view: int, factors: np.ndarray) -> tuple[float, np.ndarray]:
         """The slope under which one view comes closest to all together, and its shift."""
@@ -81,13 +86,32 @@ class Answers:
             sure_margin=sure_margin if allowed else None,
         )
 
-    def _slope(self, scores: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> float:
-        problem = self.trainer.problem
-        scores, Y = scores[: len(rows)][rows], problem.Y[rows]
-        # Least-squares scores spread about half as far as their labels, as `calibrate` expects.
-        usual = Y.std(axis=0).mean() / 2 / (scores.std(axis=0).mean() or 1)
-        return usual * calibrate(problem.link, usual * scores, Y, weights[rows])[0]
+    def _calibrated(self, fits: list[Fit], shares: np.ndarray) -> np.ndarray:
+        """Factors that give the views their shares, and suit the held-out labelled rows."""
+        trainer, rows = self.trainer, np.flatnonzero(self.known[: self.trainer.n])
+        pairs = zip(self.views, fits, strict=True)
+        factors = shares / [trainer.spread(view, fit.held_out) for view, fit in pairs]
+        return factors * trainer.calibrated(self._sum(factors, fits), rows, trainer.weights)[0]
 
     @staticmethod
     def _sum(factors: np.ndarray, fits: list[Fit]) -> np.ndarray:
         return np.tensordot(factors, [fit.held_out for fit in fits], 1)
+
+
+def _temper(scores: np.ndarray, of_teachers: np.ndarray, mean: np.ndarray) -> float:
+    """What to multiply class scores by, so that they claim what their answers deserve.
+
+    Students have seen the raw rows and are too sure of them, while teachers are too doubtful of
+    what the students found. So an answer deserves the mean of the chances that the two give it.
+    """
+    link, once = Softmax(), np.ones(len(scores))
+    matched = scores + link.matching(scores, once, mean)
+    answers = np.arange(len(scores)), as_logits(matched).argmax(axis=1)
+    deserved = np.mean(
+        [link(s + link.shift(s, once, mean))[answers] for s in (scores, of_teachers)]
+    )
+
+    def gap(factor: float) -> float:
+        return abs(link(factor * matched)[answers].mean() - deserved)
+
+    return optimize.minimize_scalar(gap, bounds=(0.1, 3), options={"xatol": 0.01}).x

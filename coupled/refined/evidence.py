@@ -47,9 +47,11 @@ class Evidence:
         first, corrected, votes = _guesses(trainer, votes, known, trainer.problem.levels[labelled])
         # Another mix and another domain both move the votes. Only words can be made to resist the
         # second. Where it is seen to be small, the votes are corrected for the voter's errors.
-        mix = first + settings.votes_believed * (1 if halves else reach) * (votes - first)
+        strength = correlation(held_out, Y) * min(kept, 1)
+        belief = max(settings.votes_believed, strength) * (1 if halves else reach)
+        mix = first + belief * (votes - first)
         mix += clarity * reach * (corrected - mix)
-        return cls(agreement, clarity, correlation(held_out, Y) * min(kept, 1), mix)
+        return cls(agreement, clarity, strength, mix)
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

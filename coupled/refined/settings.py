@@ -14,6 +14,10 @@ class Settings:
     """For the first students. Broad strokes move the guesses furthest, and are quick to fit."""
     vector_alpha: float = 3.0
     """Times the three above, for dense vectors."""
+    numbers_alpha: float = 0.6
+    """Times them, for regression: a number says more than a class, and bears a closer fit."""
+    few_classes: int = 4
+    """With more, the penalties fall in proportion, as each class has fewer of the rows."""
     contrast: bool = True
     """Penalise a word less the more it tells the levels apart, as naive Bayes would weigh it."""
     contrast_floor: float = 0.15
@@ -39,12 +43,12 @@ class Settings:
 
     # The target's mix of levels
     evenness: float = 0.5
-    """The first guess is the source's mix to this power, since another domain's is seldom as skewed
-    in the same way."""
+    """The first guess at classes is the source's mix to this power, since another domain's is
+    seldom as skewed in the same way."""
     relevance: bool = True
-    """The voter leans less on words that the target seldom uses. Their lack looks like a vote."""
+    """For classes, the voter discounts words that the target seldom uses: their lack would vote."""
     votes_believed: float = 0.5
-    """How far the votes move that guess, even where the change of domain could explain them."""
+    """The least that the votes move that guess. Those of a stronger teacher move it further."""
     tolerable_noise: float = 0.18
     """Votes tell the mix where the domain shifts scores by less than this, against their signal."""
     least_spread: float = 0.65

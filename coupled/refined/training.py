@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from coupled import _ridge
-from coupled._links import as_logits, calibrate, class_shifts
+from coupled._links import Softmax, as_logits, calibrate, class_shifts
 from coupled.problem import Problem
 from coupled.refined.settings import Settings
 from coupled.refined.views import Fit, View
@@ -97,10 +97,29 @@ class Trainer:
     def spread(self, view: View, scores: np.ndarray) -> float:
         return float(np.sqrt(scores[self.in_target & view.known].var(axis=0).mean())) or 1.0
 
+    def calibrated(
+        self, scores: np.ndarray, rows: np.ndarray, weights: np.ndarray
+    ) -> tuple[float, float]:
+        """The best slope for held-out scores of any scale, on some labelled rows, and its loss."""
+        link, scores, Y, weights = (
+            self.problem.link,
+            scores[rows],
+            self.problem.Y[rows],
+            weights[rows],
+        )
+        # `calibrate` expects least squares' scores, which spread about half as far as their labels.
+        usual = (self.problem.Y.std(axis=0).mean() / 2) / (scores.std(axis=0).mean() or 1)
+        slope, shift = calibrate(link, usual * scores, Y, weights)
+        return usual * slope, link.loss(usual * slope * scores + shift, Y, weights)
+
     def alpha(self, usual: float) -> float:
         """The user's penalty stands for the student's; the teacher's keeps its ratio to that."""
-        given = self.problem.alpha
-        return usual if given is None else given * usual / self.settings.student_alpha
+        settings, given = self.settings, self.problem.alpha
+        if given is not None:
+            return given * usual / settings.student_alpha
+        if not isinstance(self.problem.link, Softmax):
+            return usual * settings.numbers_alpha
+        return usual * min(1, settings.few_classes / len(self.level_means))
 
     def mix_of(self, weights: np.ndarray) -> np.ndarray:
         return (weights @ self.members + 1e-9) / (weights.sum() + 1e-9)
@@ -118,10 +137,6 @@ class Trainer:
         problem, worths = self.problem, np.array(self.settings.source_worths)
         rows, losses = np.flatnonzero(problem.from_target), []
         for worth in worths:
-            weights = self.weights * np.where(problem.from_target, 1, worth)
-            scores = self.teacher(view, weights).held_out[rows]
-            usual = problem.Y[rows].std(axis=0).mean() / 2 / (scores.std(axis=0).mean() or 1)
-            scores, once = usual * scores, np.ones(len(rows))
-            slope, shift = calibrate(problem.link, scores, problem.Y[rows], once)
-            losses.append(problem.link.loss(slope * scores + shift, problem.Y[rows], once))
+            teacher = self.teacher(view, self.weights * np.where(problem.from_target, 1, worth))
+            losses.append(self.calibrated(teacher.held_out, rows, np.ones(self.n))[1])
         return float(np.exp(special.softmax(-np.array(losses)) @ np.log(worths)))
