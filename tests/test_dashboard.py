@@ -294,3 +294,11 @@ def test_explore_builds_each_view_for_a_bare_model(method, fitted):
         page = io.StringIO()
         views.stage.save(page)
         assert title in views.built and "There is no study" not in page.getvalue()
+
+
+@pytest.mark.parametrize("saved", ["study-format1", "export-format1", "study-format2"])
+def test_saved_studies_draw_in_each_view(saved, tmp_path):
+    views = explore(shutil.copytree(Path(__file__).parent / "saved" / saved, tmp_path / "s"))
+    for title in views.kinds:
+        views.state.view = title
+        assert title in views.built
