@@ -154,6 +154,13 @@ def test_stray_quotes_join_no_rows(read):
     assert read(table(CLASSES), target)[2].texts == texts
 
 
+def test_row_numbers_do_not_pass_for_ids(read):
+    source = pd.DataFrame(RECORDS).rename_axis("id").to_csv()
+    task, _, target = read(source, ("a.txt", "A pan\nA lid\n"))
+    written = task.prediction_files(Job(), target, pd.DataFrame({"prediction": ["neg", "pos"]}))
+    assert written["predictions.csv"].startswith("file_row,prediction,text\r\n1,neg,A pan")
+
+
 def test_each_row_can_be_found_in_its_file(read):
     target = read(table(CLASSES), "Export of March\n\ntext\nA fine pan\n\ntext\nA poor lid\n")[2]
     assert (target.texts, target.ids) == (["A fine pan", "text", "A poor lid"], ["4", "6", "7"])

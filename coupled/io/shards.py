@@ -63,7 +63,7 @@ class TextFiles:
             places, texts, cells, ids, uses = map(list, zip(*records, strict=True))
             corpus = Corpus(table.name, texts, cells, form=table.form, ids=ids, uses=uses)
             said = chosen.names
-            columns = {"classes": True} if table.layout in CLASS_LAYOUTS else said
+            columns = {"classes": True, "id": chosen.id} if table.layout in CLASS_LAYOUTS else said
             yield replace(corpus, places=places, columns=columns, notes=notes[:5])
 
 

@@ -30,7 +30,7 @@ def predict_file(
         facts = read_facts(folder)
     if facts.get("export") and not (folder / files.MODEL).exists():
         raise InputError("This export has no model. Use the study that it came from.")
-    model = load(folder / files.MODEL if model_path.is_dir() else model_path)
+    model = load(folder / files.MODEL if model_path.is_dir() else model_path.absolute())
     task = task_of_model(model)
     if without_encoder and task.encoder_of(model := task.explained(model)):
         raise InputError("This model cannot predict without its encoder.")

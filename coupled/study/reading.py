@@ -32,7 +32,8 @@ def read_job(job: Job) -> tuple[Task, Corpus, Corpus]:
     by_file = [(name, [y for y in islice(labels, n) if y is not None]) for name, n in sizes]
     source = _labelled_first(source)
     source.notes += task.scale_notes(by_file)
-    target.columns = (target.columns or source.columns) | {"label": source.columns.get("label")}
+    named = {"label": source.columns.get("label"), "id": target.columns.get("id")}
+    target.columns = (target.columns or source.columns) | named
     target.uses = _uses(job, target)
     for doubt in source.notes + target.notes:
         progress.announce(doubt)
