@@ -248,7 +248,7 @@ def subspaces(study: Study) -> str:
 
 def bound(study: Study) -> str:
     if not (figures := study.facts.get("bound")):
-        return NO_SUBSPACE
+        return "No labels were fitted on a target subspace, so there is no bound to draw."
     worst = study.tables["eigenvalues"].iloc[0]
     sentences = [
         f"The labelled rows vary {worst['eigenvalue']:.2g} times as much as the target does along "
