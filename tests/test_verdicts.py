@@ -62,8 +62,9 @@ def test_three_models_are_scored_and_the_bound_is_the_papers(study_of, reviews):
 
 def test_the_verdict_follows_the_labels(study_of, reviews):
     raw = {"held_out": 1, "target": np.where(np.arange(900) < 200, reviews.raw_y, np.nan)}
-    assert "does better than" in narrative.verdict(study_of(**raw))
-    raw["target"] = 6 - raw["target"]
+    study = study_of(**raw)
+    assert "does better than" in narrative.verdict(study)
+    raw["target"][:200] = study.source_only.predict(reviews.raw[:200])
     study = study_of(**raw)
     assert (
         "does worse than" in narrative.verdict(study) and "did harm" in evidence.warnings(study)[0]
