@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from common import corpus, main, sklearn_source_only
-from coupled.maths import refinement
 from joblib import Parallel, delayed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import log_loss
+from suite import ABLATIONS
 from topics import SHARES, generate_topics
 
 from coupled import CoupledClassifier, CoupledRegressor, suggest_labels
-from coupled.reproduction.protocol import PAIRS, Pair, Rows, is_distant
+from coupled.refined import Settings
+from coupled.reproduction.protocol import PAIRS, Pair, is_distant, part
 from coupled.study.scores import score
 
 
@@ -49,12 +50,12 @@ def pairs(options):
     """Means over the 12 pairs."""
 
     def work(source, target, seed):
-        pair, train = Pair(source, target), Rows(source.texts, source.labels)
+        pair, train = Pair(source, target), source
         yield {"model": "scikit-learn"} | stars(pair.fit(sklearn_source_only(), train), target)
         for method in ("naive", "coupled", "refined"):
             model = pair.fit(CoupledRegressor(method, random_state=seed), train)
             yield {"model": method} | stars(model, target)
-        train, truth = Rows(source.texts, source.labels > 3), target.labels > 3
+        train, truth = replace(source, labels=source.labels > 3), target.labels > 3
         for name, classifier in (
             ("scikit-learn classifier", sklearn_source_only(LogisticRegression(C=10))),
             ("naive classifier", CoupledClassifier("naive")),
@@ -134,7 +135,7 @@ def counts(options):
     """The data set's own word counts: 1,100 labelled and 550 raw reviews a pair."""
 
     def work(source, target, seed):
-        pair, train = Pair(source, target), Rows(source.texts, source.labels)
+        pair, train = Pair(source, target), source
         for method in ("naive", "coupled", "refined"):
             model = pair.fit(CoupledRegressor(method, random_state=seed), train)
             yield {"model": method} | stars(model, pair.target)
@@ -171,7 +172,7 @@ def labels(options):
         train, test, spare = pair.draw(seed, None, 950)
         source_only = stars(pair.fit(sklearn_source_only(), train), test)["accuracy"]
         for n in (0, 50, 100, 200, 500, 1000):
-            known = Rows(spare.texts[:n], spare.labels[:n])
+            known = part(spare, slice(n))
             model = pair.fit(CoupledRegressor(random_state=seed), train, known)
             row = {
                 "labels": n,
@@ -196,35 +197,22 @@ def advice(options):
             advised = suggest_labels(pair.fit(estimator, train), spare.texts, 100)
             choices = {"none": [], "100 random": range(100), "200 random": range(200)}
             for name, chosen in (choices | {"100 advised": advised}).items():
-                known = Rows([spare.texts[i] for i in chosen], spare.labels[list(chosen)])
+                known = part(spare, list(chosen))
                 yield {"labels": name} | stars(pair.fit(estimator, train, known), test)
 
     return means(over_pairs(work, options, [p for p in PAIRS if is_distant(*p)]), "labels")
 
 
 def ablation(options):
-    """`refined` with one part switched off, on the plain pairs and where that part matters."""
-    parts = {
-        "all parts": {},
-        "no self-training": {"rounds": 0},
-        "no projection": {"projection_scale": 0},
-        "no contrast scaling": {"contrast": False},
-        "no relevance scaling": {"relevance": False},
-        "no estimate of the mix": {"estimate_mix": False},
-        "no guard": {"guarded": False},
-    }
+    """`refined` with one part switched off, on the plain pairs and on a skewed target."""
 
     def work(source, target, seed):
-        hard = conditions(source, target, np.random.default_rng(seed))
-        kept = [c for c in hard if c[0] in ("skewed", "one sentence", "raw 95% positive")]
-        for condition, train, test in [("plain", source, target), *kept]:
-            estimator, recipe = CoupledRegressor(random_state=seed), refinement.RECIPE
-            learned = estimator.represent(train.texts, test.unlabelled, train.unlabelled)
-            for part, change in parts.items():
-                refinement.RECIPE = replace(recipe, **change)
-                model = estimator.fit_from(learned, train.texts, train.labels)
-                refinement.RECIPE = recipe
-                yield {"part": part, condition: stars(model, test)["accuracy"]}
+        skewed = next(conditions(source, target, np.random.default_rng(seed)))
+        for condition, train, test in [("plain", source, target), skewed]:
+            pair = Pair(train, test)
+            for name, change in ABLATIONS.items():
+                estimator = CoupledRegressor(settings=Settings(**change), random_state=seed)
+                yield {"part": name, condition: stars(pair.fit(estimator, train), test)["accuracy"]}
 
     return means(over_pairs(work, options, seeds=1), "part")
 
@@ -241,7 +229,7 @@ def skada(options):
         for adapter in (CORALAdapter(), SubspaceAlignmentAdapter(100, random_state=seed)):
             model = make_da_pipeline(adapter, Ridge())
             model.fit(X, y, sample_domain=np.where(np.isnan(y), -2, 1))
-            yield {"model": type(adapter).__name__} | stars(model, Rows(test, target.labels))
+            yield {"model": type(adapter).__name__} | stars(model, replace(target, texts=test))
 
     return means(over_pairs(work, options, seeds=1), "model")
 

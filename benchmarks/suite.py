@@ -222,7 +222,7 @@ def advice(options):
 ABLATIONS = {
     "all parts": {},
     "no self-training": {"rounds": 0},
-    "no teacher in the blend": {"most_trust": 1, "full_agreement": 1e-9},
+    "no teacher in the blend": {"half_trust_rows": 0, "full_agreement": 1e-9},
     "no projection": {"projection": 0},
     "no contrast": {"contrast": False},
     "no relevance": {"relevance": False},

@@ -156,8 +156,14 @@ def test_a_model_without_a_subspace_says_so(fitted):
         generalization_bound(fitted("naive"))
 
 
+def test_advice_for_the_default_covers_every_topic(fitted, reviews):
+    advised = [reviews.raw[row] for row in suggest_labels(fitted("refined"), reviews.raw, 9)]
+    for topic in ("pan skillet lid", "coffee grinder carafe", "knife blade blender"):
+        assert 2 <= sum(not set(topic.split()).isdisjoint(text.split()) for text in advised) <= 5
+
+
 def test_advice_prefers_rows_in_doubt(fitted, reviews):
-    model = fitted("refined")
+    model = fitted("coupled")
     unbounded = copy.copy(model).set_params(clip=False)
     margins = np.abs(model.predict(reviews.test) - 3)
     weighed, alike = (margins[suggest_labels(m, reviews.test, 30)] for m in (model, unbounded))

@@ -1,9 +1,14 @@
 """Which target rows are most worth labelling."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
 
 from coupled import _ridge, paper
 from coupled._links import Softmax
@@ -12,13 +17,16 @@ from coupled.errors import InputError
 from coupled.estimators import Predictor
 
 _LEAST_DOUBT = 0.05
+_ANSWER_LENGTH = 0.3
 
 
 def suggest_labels(model: Any, X_pool: Any, n: int = 100) -> np.ndarray:
-    """Positions in `X_pool` of the `n` rows whose labels would cut the regret most, best first.
+    """Positions in `X_pool` of the `n` rows most worth labelling, best first.
 
-    A row counts for more where the model is in doubt. One that repeats an earlier one is passed
-    over. Advised rows are a biased sample: train on them, but never score on them.
+    For the paper's methods, those that would cut Theorem 5's regret most. For "refined", which
+    spreads a label to like texts, typical rows of each region of the target. Either way a row
+    counts for more where the model is in doubt, and one that repeats another is passed over.
+    Advised rows are a biased sample: train on them, but never score on them.
     """
     moments = moments_of(model)
     if not isinstance(model, Predictor):
@@ -28,25 +36,43 @@ def suggest_labels(model: Any, X_pool: Any, n: int = 100) -> np.ndarray:
     rows = model.vectorise(X_pool)
     distinct = np.sort(np.unique(_ridge.repeats(rows), return_index=True)[1])
     distinct = distinct[np.diff(rows.indptr)[distinct] > 0]
-    pool = paper.padded(rows[distinct] @ model.target_basis_, len(moments.target) - 1)
-    pool *= np.sqrt(_doubt(model, rows[distinct]))[:, None]
-    # The refined model's penalty is on the scale of raw features, not of Π_t.
-    typical = moments.training().diagonal()[:-1].mean()
-    alpha = 0.5 * typical if model.weight_routes_ else model.alpha_
-    return distinct[_most_informative(pool, moments.training(), moments.target, alpha, n)]
+    rows, n = rows[distinct], min(n, len(distinct))
+    if n == 0:
+        return distinct[:0]
+    projected, scores = rows @ model.target_basis_, rows @ np.atleast_2d(model.coef_).T
+    doubt = _doubt(model, scores + model.intercept_)
+    if model.method_ == "refined":
+        lengths = np.diff(rows.indptr)
+        worth = doubt * np.sqrt(np.minimum(lengths, np.quantile(lengths, 0.75)))
+        return distinct[_most_typical(projected, scores, worth, n)]
+    pool = paper.padded(projected, len(moments.target) - 1) * np.sqrt(doubt)[:, None]
+    return distinct[_most_informative(pool, moments.training(), moments.target, model.alpha_, n)]
 
 
-def _doubt(model: Any, rows: sparse.csr_array) -> np.ndarray:
-    """How much each row's label can still vary, given its prediction: about 0 to 1."""
-    scores = rows @ np.atleast_2d(model.coef_).T + model.intercept_
-    if hasattr(model, "classes_"):
-        chances = Softmax()(scores)
-        return _LEAST_DOUBT + (1 - np.sum(chances**2, axis=1)) / (1 - 1 / chances.shape[1])
+def _doubt(model: Any, scores: np.ndarray) -> np.ndarray:
+    """How much each row's label can still vary, given its scores: about 0 to 1."""
+    if is_classifier(model):
+        return _LEAST_DOUBT + 1 - np.diff(np.sort(Softmax()(scores), axis=1)[:, -2:])[:, 0]
     low, high = model.label_range_
     if not model.clip or low == high:
         return np.ones(len(scores))
     share = np.clip((scores[:, 0] - low) / (high - low), 0, 1)
     return _LEAST_DOUBT + 4 * share * (1 - share)
+
+
+def _most_typical(
+    projected: np.ndarray, scores: np.ndarray, worth: np.ndarray, n: int
+) -> np.ndarray:
+    """The row at the heart of each of `n` clusters, the weightiest cluster first."""
+    places, answers = (normalize(part - part.mean(axis=0)) for part in (projected, scores))
+    points = np.hstack([places, _ANSWER_LENGTH * answers])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        clusters = KMeans(n, n_init=1, max_iter=10, random_state=0).fit(points, sample_weight=worth)
+    members = clusters.labels_
+    merit = np.einsum("ij,ij->i", points, clusters.cluster_centers_[members]) * worth**0.25
+    # Rows that share a point leave clusters empty, and runners-up then take their places.
+    rank = pd.Series(-merit).groupby(members).rank(method="first")
+    return np.lexsort([-np.bincount(members, worth)[members], rank])[:n]
 
 
 def _most_informative(

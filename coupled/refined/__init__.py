@@ -48,7 +48,9 @@ def refined(problem: Problem) -> Solution:
         mix = mix_given_labels(trainer, shares @ [said.mix for said in evidence], held_out)
 
     # 3. Students, which count for as much as the raw rows can teach.
-    trust = settings.most_trust * min(agreement / settings.full_agreement, settings.rounds, 1)
+    n_raw = len(trainer.in_target) - trainer.n
+    trust = min(agreement / settings.full_agreement, settings.rounds, 1)
+    trust *= n_raw / (n_raw + settings.half_trust_rows or 1)
     trust *= len(trainer.fold) > trainer.n  # The views may agree on labelled target rows alone.
     fits = trainer.taught(views, teachers, shares, mix, trust) if trust else teachers
 
@@ -70,7 +72,7 @@ def refined(problem: Problem) -> Solution:
         second=answers.second_view(problem.encoded, factors, float(shares[1]))
         if problem.encoded
         else None,
-        notes=[_LITTLE_TAUGHT.format(trust)] * (trust < settings.most_trust / 3),
+        notes=[_LITTLE_TAUGHT.format(trust)] * (trust < 0.25),
     )
 
 

@@ -36,10 +36,10 @@ class Settings:
     """Guesses are soft, so that a doubtful row teaches less."""
     most_balancing: float = 3.0
     """The most that a guessed rare level is weighed up: its guesses are the least reliable."""
-    most_trust: float = 0.9
-    """The student's greatest share of the model. The teacher keeps it from drifting."""
+    half_trust_rows: int = 600
+    """With this many raw rows the student has half its share: in few, it finds other patterns."""
     full_agreement: float = 0.28
-    """Where two halves of the words agree this well, the student has that whole share."""
+    """Where two halves of the words agree this well, the raw rows can teach all that they hold."""
 
     # The target's mix of levels
     evenness: float = 0.5

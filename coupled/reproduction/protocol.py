@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from itertools import permutations
 from typing import Any
 
@@ -31,17 +31,10 @@ def is_distant(source: str, target: str) -> bool:
     return any(a.endswith(media) and b.endswith(goods) for a, b in permutations([source, target]))
 
 
-@dataclass
-class Rows:
-    texts: list[str]
-    labels: np.ndarray
-
-    @classmethod
-    def of(cls, corpus: "Corpus | Rows", positions: np.ndarray) -> "Rows":
-        return cls([corpus.texts[i] for i in positions], np.asarray(corpus.labels)[positions])
-
-    def first(self, n: int) -> "Rows":
-        return Rows(self.texts[:n], self.labels[:n])
+def part(corpus: Corpus, positions: Any) -> Corpus:
+    """Some of a corpus's labelled rows, by their positions or a slice."""
+    positions = np.arange(len(corpus.texts))[positions]
+    return Corpus(corpus.name, corpus.take(positions), np.asarray(corpus.labels)[positions])
 
 
 class Pair:
@@ -57,22 +50,18 @@ class Pair:
             self.target = self.target.half_raw()
         self._learned: dict[str, Representation] = {}
 
-    def draw(self, seed: int, n_train: int | None, n_test: int | None) -> tuple[Rows, Rows, Rows]:
+    def draw(
+        self, seed: int, n_train: int | None, n_test: int | None
+    ) -> tuple[Corpus, Corpus, Corpus]:
         """Source rows to train on, target rows to test on, and the other labelled target rows."""
         rng = np.random.default_rng(seed)
         source, target = (rng.permutation(len(c.texts)) for c in (self.source, self.target))
         test, spare = np.split(target, [n_test or len(target)])
-        train = Rows.of(self.source, source[:n_train])
-        return train, Rows.of(self.target, test), Rows.of(self.target, spare)
+        train = part(self.source, source[:n_train])
+        return train, part(self.target, test), part(self.target, spare)
 
-    def fit(self, estimator: Any, train: Rows, labelled_target: Rows | None = None) -> Any:
-        model, extra = clone(estimator), labelled_target or Rows([], np.zeros(0))
-        if isinstance(model, Predictor):
-            if self.source.form != "words":
-                model.set_params(vectorizer=self.source.form)
-            learned = self.representation(model)
-            known = {"X_target": extra.texts, "y_target": extra.labels}
-            return model.fit(train.texts, train.labels, representation=learned, **known)
+    def fit(self, estimator: Any, train: Corpus, labelled_target: Corpus | None = None) -> Any:
+        model, extra = clone(estimator), labelled_target or part(self.target, slice(0))
         raw, trained_on = self.target.unlabelled, set(train.texts)
         offered = {
             "X_target": extra.texts + raw,
@@ -81,6 +70,10 @@ class Pair:
             + self.source.unlabelled,
         }
         taken = {k: v for k, v in offered.items() if v and has_fit_parameter(model, k)}
+        if isinstance(model, Predictor):
+            if self.source.form != "words":
+                model.set_params(vectorizer=self.source.form)
+            taken["representation"] = self.representation(model)
         return model.fit(train.texts, train.labels, **taken)
 
     def representation(self, model: Predictor) -> Representation:
@@ -100,7 +93,7 @@ class Pair:
         """Free the memory of the projections."""
         self._learned.clear()
 
-    def score(self, model: Any, test: Rows) -> dict[str, float]:
+    def score(self, model: Any, test: Corpus) -> dict[str, float]:
         labels = np.asarray(self.source.labels)
         midpoint = None if is_classifier(model) else (labels.min() + labels.max()) / 2
         return score(test.labels, model.predict(test.texts), midpoint)

@@ -15,9 +15,10 @@ from coupled.diagnostics.theorems import generalization_bound, transfer_check
 from coupled.diagnostics.words import novel_weight_share, target_features
 from coupled.errors import InputError
 from coupled.estimators import CoupledClassifier, CoupledRegressor, Predictor
+from coupled.io.corpus import Corpus
 from coupled.methods import METHODS
 from coupled.representation import Representation
-from coupled.reproduction.protocol import Pair, Rows
+from coupled.reproduction.protocol import Pair, part
 from coupled.reproduction.results import cached, corpus, names_in
 from coupled.reproduction.whitening import WhitenedProjection
 
@@ -51,17 +52,17 @@ class _Pair(Pair):
             method, random_state=self.seed, **options
         )
 
-    def draws(self, n_draws: int) -> Iterator[tuple[int, Rows, Rows, Rows]]:
+    def draws(self, n_draws: int) -> Iterator[tuple[int, Corpus, Corpus, Corpus]]:
         n_test = min(N_TEST, len(self.target.texts) // 2)
         for draw in range(n_draws):
             yield draw, *self.draw(self.seed + draw, N_TRAIN, n_test)
 
-    def alone(self, rows: Rows) -> Predictor:
+    def alone(self, rows: Corpus) -> Predictor:
         """A model of these rows that knows no other text."""
         form = None if self.source.form == "words" else self.source.form
         return self.estimator("naive", vectorizer=form).fit(rows.texts, rows.labels)
 
-    def error(self, model: Any, test: Rows) -> dict[str, float]:
+    def error(self, model: Any, test: Corpus) -> dict[str, float]:
         """The error is the squared one for numbers, and the share wrong for classes."""
         scores = self.score(model, test)
         return {
@@ -97,7 +98,7 @@ def pair_scores(corpora: Corpora, methods: list[str], n_draws: int, seed: int) -
 def _pair_scores(pair: _Pair, methods: list[str], n_draws: int) -> Results:
     for draw, train, test, spare in pair.draws(n_draws):
         models = {method: pair.fit(pair.estimator(method), train) for method in methods}
-        models["ceiling"] = pair.alone(spare.first(N_TRAIN))
+        models["ceiling"] = pair.alone(part(spare, slice(N_TRAIN)))
         for name, model in models.items():
             yield {"draw": draw, "estimator": name} | pair.error(model, test)
 
@@ -108,7 +109,7 @@ def pair_facts(corpora: Corpora, seed: int) -> pd.DataFrame:
 
 
 def _pair_facts(pair: _Pair) -> Results:
-    model = pair.fit(pair.estimator("coupled"), Rows(pair.source.texts, pair.source.labels))
+    model = pair.fit(pair.estimator("coupled"), pair.source)
     census = model.census_
     source, target = (model.vectorise(c.texts[:2000]) for c in (pair.source, pair.target))
     yield {
@@ -132,14 +133,14 @@ def _label_curves(pair: _Pair, sizes: list[int], n_draws: int) -> Results:
         )
         for n in (n for n in sizes if n <= len(advised)):
             models = {
-                m: pair.fit(pair.estimator(m), train, spare.first(n))
+                m: pair.fit(pair.estimator(m), train, part(spare, slice(n)))
                 for m in ("naive", "coupled", "refined")
             }
             models["coupled, advised"] = pair.fit(
-                pair.estimator("coupled"), train, Rows.of(spare, advised[:n])
+                pair.estimator("coupled"), train, part(spare, advised[:n])
             )
             if len(set(spare.labels[:n])) > 1:
-                models["target only"] = pair.alone(spare.first(n))
+                models["target only"] = pair.alone(part(spare, slice(n)))
             inverse = np.sum(1 / generalization_bound(models["coupled"]).eigenvalues)
             for name, model in models.items():
                 yield {
@@ -156,7 +157,7 @@ def top_features(pairs: Any, n: int, seed: int) -> pd.DataFrame:
 
 
 def _top_features(pair: _Pair, n: int) -> Results:
-    model = pair.fit(pair.estimator("coupled"), Rows(pair.source.texts, pair.source.labels))
+    model = pair.fit(pair.estimator("coupled"), pair.source)
     for row in target_features(model, n, min_texts=3).to_dict("records"):
         yield row | {"list": "ours", "novel": True}
     if {pair.source.name, pair.target.name} == set(FIGURE_7):
@@ -178,12 +179,10 @@ def assumptions(pairs: Any, n_draws: int, seed: int) -> pd.DataFrame:
 
 def _assumptions(pair: _Pair, n_draws: int) -> Results:
     for draw, train, test, spare in pair.draws(n_draws):
-        own = spare.first(N_TRAIN)
+        own = part(spare, slice(N_TRAIN))
         models = {
             "alone": pair.alone(own),
-            "joint": pair.alone(
-                Rows(train.texts + own.texts, np.concatenate([train.labels, own.labels]))
-            ),
+            "joint": pair.alone(Corpus.pooled("both", [train, own])),
             "projected": pair.fit(pair.estimator("target_projection"), own),
         }
         for name, model in models.items():
@@ -199,7 +198,7 @@ def sensitivity(pairs: Any, setting: str, values: list[Any], seed: int) -> pd.Da
 
 
 def _sensitivity(whole: _Pair, setting: str, values: list[Any]) -> Results:
-    train, test = (Rows(c.texts, c.labels) for c in (whole.source, whole.target))
+    train, test = whole.source, whole.target
     for value in values:
         pair, options = whole, {setting: value}
         if setting == "raw texts":
