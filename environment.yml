@@ -18,7 +18,7 @@ dependencies:
   - markdown-it-py>=3
   - nbformat>=5.10
   - numpy>=2
-  - pandas>=2.2
+  - pandas>=2.2.3
   - panel>=1.9
   - panel-material-ui>=0.14
   - papermill>=2.6

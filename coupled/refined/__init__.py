@@ -10,7 +10,7 @@ from coupled._linalg import masked, most_frequent
 from coupled._links import Softmax, calibrate
 from coupled.problem import Problem, Solution
 from coupled.refined.answers import Answers
-from coupled.refined.evidence import Evidence, correlation, mix_given_labels
+from coupled.refined.evidence import Evidence, correlation, mix_given_labels, shares_of
 from coupled.refined.settings import Settings
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View, Words
@@ -34,8 +34,9 @@ def refined(problem: Problem) -> Solution:
     # 1. A teacher for each view, and what the raw rows say of it.
     teachers = [trainer.teacher(view) for view in views]
     evidence = [Evidence.of(trainer, *pair) for pair in zip(views, teachers, strict=True)]
-    strengths = np.array([said.strength**2 + 1e-9 for said in evidence])
-    shares, clarity = strengths / strengths.sum(), max(said.clarity for said in evidence)
+    kept, known = np.array([said.kept for said in evidence]), views[-1].known[: trainer.n]
+    shares = shares_of(trainer, teachers, kept, np.flatnonzero(known))
+    clarity = max(said.clarity for said in evidence)
     agreement = evidence[0].agreement
     if problem.encoded:
         both = trainer.in_target & views[1].known

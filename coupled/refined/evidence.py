@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from coupled._links import Softmax, as_logits, calibrate, class_shifts
 from coupled.refined.training import Trainer
@@ -18,8 +18,8 @@ class Evidence:
     """The correlation between independent parts of the score, less what chance gives."""
     clarity: float
     """From 0, where the change of domain could shift the scores anywhere, to 1."""
-    strength: float
-    """How well the teacher fits held-out labels, times how much of its spread the target keeps."""
+    kept: float
+    """How much of their spread on the source the teacher's scores keep on the target, up to 1."""
     mix: np.ndarray
     """A guess at the target's share of each level."""
 
@@ -51,7 +51,18 @@ class Evidence:
         belief = max(settings.votes_believed, strength) * (1 if halves else reach)
         mix = first + belief * (votes - first)
         mix += clarity * reach * (corrected - mix)
-        return cls(agreement, clarity, strength, mix)
+        return cls(agreement, clarity, min(kept, 1), mix)
+
+
+def shares_of(
+    trainer: Trainer, teachers: list[Fit], kept: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """How much each view counts: what it adds on held-out labelled `rows`, if it carries over."""
+    scores, Y = [fit.held_out[rows] for fit in teachers], trainer.problem.Y[rows]
+    columns = np.column_stack(
+        [(s - s.mean(axis=0)).ravel() / (s.std(axis=0).mean() or 1) for s in scores]
+    )
+    return _shares(optimize.nnls(columns, (Y - Y.mean(axis=0)).ravel())[0] * kept**2 + 1e-6)
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

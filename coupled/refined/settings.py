@@ -71,7 +71,8 @@ class Settings:
     """Scores shrink by up to this share where the domain shifts them most."""
 
     # The encoder
-    enc_trust: float = 1
+    encoder_trust: float = 0.5
+    """Times the student's share, for the encoder: it has no novel words for a student to learn."""
     encoded_rows: int = 4000
     """The most raw texts to encode, which bounds the time of a fit. Labelled: twice as many."""
     skipped_changes: float = 0.01

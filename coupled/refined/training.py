@@ -79,7 +79,7 @@ class Trainer:
         for view, teacher, *last in zip(views, teachers, *rounds, strict=True):
             student = self._averaged(last)
             scale = self.spread(view, teacher.scores) / self.spread(view, student.scores)
-            own = trust * (1 if view is views[0] else settings.enc_trust)
+            own = trust * (1 if view is views[0] else settings.encoder_trust)
             blends.append(student * (own * scale) + teacher * (1 - own))
         return blends
 

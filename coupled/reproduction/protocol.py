@@ -69,7 +69,9 @@ class Pair:
             "X_source": [t for t in self.source.texts if t not in trained_on]
             + self.source.unlabelled,
         }
-        taken = {k: v for k, v in offered.items() if v and has_fit_parameter(model, k)}
+        taken: dict[str, Any] = {
+            k: v for k, v in offered.items() if v and has_fit_parameter(model, k)
+        }
         if isinstance(model, Predictor):
             if self.source.form != "words":
                 model.set_params(vectorizer=self.source.form)
