@@ -8,7 +8,7 @@ dependencies:
   - charset-normalizer>=3.4
   - cloudpickle>=3
   - fastexcel>=0.14
-  - filelock>=3.15
+  - filelock>=3.16
   - ipykernel>=6.29
   - ipython>=8.20
   - joblib>=1.4
@@ -25,13 +25,13 @@ dependencies:
   - param>=2.2
   - pillow>=10
   - platformdirs>=4
-  - polars>=1.44
+  - polars>=1.44.2
   - pooch>=1.8
-  - requests>=2.32
+  - requests>=2.32.3
   - scikit-learn>=1.7
   - scipy>=1.14
   - tornado>=6.4
-  - urllib3>=2
+  - urllib3>=2.2
   - vl-convert-python>=1.8
   - pip
   - pip:

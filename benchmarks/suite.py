@@ -195,37 +195,38 @@ def hard(options):
 
 
 def labels(options):
-    """The target's first 100 rows labelled. The peer is the better of those alone and pooled."""
+    """The target's first 100 rows labelled, against the better of the peer on those and pooled.
+
+    Then 100 advised rows against those 100, on the rows that neither labels.
+    """
 
     def work(pair, _):
-        source, known, test = pair.source, pair.target[:100], pair.target[100:]
+        source, target, known, test = pair.source, pair.target, pair.target[:100], pair.target[100:]
         pooled = Domain(source.texts + known.texts, np.append(source.labels, known.labels))
         plain = peer(known), peer(pooled, np.repeat([1, 5], [len(source.labels), 100]))
         theirs = max((m.predict(test.texts) for m in plain), key=lambda a: macro_f1(test, a))
-        yield {"case": "100 labels"} | gains(pair.fit(range(100)), test, theirs)
+        at_random = pair.fit(range(100))
+        yield {"case": "100 random"} | gains(at_random, test, theirs)
+        advised = suggest_labels(pair.fit(), target.texts, 100)
+        test = target[np.setdiff1d(np.arange(100, len(target.labels)), advised)]
+        theirs = at_random.predict(test.texts)
+        yield {"case": "advised, over random"} | gains(pair.fit(advised), test, theirs)
 
     return summary(over_pairs(work, options))
-
-
-def advice(options):
-    """Macro-F1 of 100 advised labels over 100 random ones, on the rows that neither labels."""
-
-    def work(pair, _):
-        advised = suggest_labels(pair.fit(), pair.target.texts, 100)
-        test = pair.target[np.setdiff1d(np.arange(100, len(pair.target.labels)), advised)]
-        random, ours = (pair.fit(rows).predict(test.texts) for rows in (range(100), advised))
-        yield {"case": "advised", "gain": macro_f1(test, ours) - macro_f1(test, random)}
-
-    return summary(over_pairs(work, options), "gain")
 
 
 ABLATIONS = {
     "all parts": {},
     "no self-training": {"rounds": 0},
-    "no teacher in the blend": {"half_trust_rows": 0, "full_agreement": 1e-9},
+    "no teacher in the blend": {
+        "half_trust_rows": 0,
+        "strong_teacher": 0.999,
+        "full_agreement": 1e-9,
+    },
+    "no early students": {"early_alpha": 2},
     "no projection": {"projection": 0},
     "no contrast": {"contrast": False},
-    "no relevance": {"relevance": False},
+    "no relevance": {"relevance": 1e9, "numbers_relevance": 1e9},
     "no evening": {"evenness": 1},
     "votes always corrected": {"tolerable_noise": 1e3},
     "votes never corrected": {"tolerable_noise": 0},
@@ -248,4 +249,4 @@ def ablation(options):
 OPTIONS = {"suite": "suite", "families": "", "every": 1, "jobs": 2}
 
 if __name__ == "__main__":
-    main([classes, stars, hard, labels, advice, ablation], **OPTIONS)
+    main([classes, stars, hard, labels, ablation], **OPTIONS)

@@ -41,7 +41,9 @@ class Options:
     def _check_options(self) -> None:
         check_sizes(self, "max_features")
         if self.n_jobs == 0:
-            raise InputError("n_jobs cannot be 0. Give a number of workers, or -1 for every core.")
+            raise InputError(
+                "`n_jobs` cannot be 0. Give a number of workers, or -1 for every core."
+            )
         if isinstance(self.vectorizer, str) and self.vectorizer not in COUNTERS:
             raise InputError(f"vectorizer must be a vectoriser, or one of: {', '.join(COUNTERS)}.")
 
@@ -51,8 +53,8 @@ def check_sizes(model: Any, *others: str) -> None:
     for name in ("n_components", "n_pivots", *others):
         value = getattr(model, name)
         if not isinstance(value, Integral) or int(value) < 1:
-            raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    limits.refuse_above(limits.PIVOTS, model.n_pivots, "n_pivots", "The paper uses 1,000.")
+            raise InputError(f"`{name}` must be a whole number of at least 1, not {value!r}.")
+    limits.refuse_above(limits.PIVOTS, model.n_pivots, "`n_pivots`", "The paper uses 1,000.")
 
 
 @dataclass
@@ -134,7 +136,7 @@ def mix_of(given: Any, classes: np.ndarray, source: np.ndarray) -> np.ndarray | 
     mix = _by_class(given, classes, "target_mix", '"source"')
     left_out, total = np.isnan(mix), np.nansum(mix)
     if total > 1.011 or total < 0.989 and not left_out.any():
-        raise InputError(f"The shares in target_mix add up to {total:.3g}. They must make 1.")
+        raise InputError(f"The shares in `target_mix` add up to {total:.3g}. They must make 1.")
     mix[left_out] = max(1 - total, 0) * source[left_out] / (source[left_out].sum() or 1)
     return np.maximum(mix, 1e-5) / np.maximum(mix, 1e-5).sum()
 
@@ -149,14 +151,14 @@ def class_weights_of(given: Any, classes: np.ndarray, mix: np.ndarray) -> np.nda
 def _by_class(given: Any, classes: np.ndarray, name: str, word: str) -> np.ndarray:
     """A dict's numbers along `classes`, with NaN for those that it leaves out."""
     if not isinstance(given, Mapping):
-        raise InputError(f"{name} must be {word} or a dict from classes to numbers, not {given!r}.")
+        raise InputError(f"`{name}` must be {word} or a dict of numbers by class, not {given!r}.")
     numbers, names = np.full(len(classes), np.nan), classes.tolist()
     for key, number in given.items():
         if key not in names:
             listed = ", ".join(map(repr, names[:20]))
-            raise InputError(f"{name} names {key!r}, which is not one of the classes: {listed}.")
+            raise InputError(f"`{name}` names {key!r}, which is none of the classes: {listed}.")
         if not isinstance(number, Real) or not 0 <= float(number) < np.inf:
-            raise InputError(f"{name} must give {key!r} a number from 0 up, not {number!r}.")
+            raise InputError(f"`{name}` must give {key!r} a number from 0 up, not {number!r}.")
         numbers[names.index(key)] = number
     return numbers
 

@@ -52,9 +52,6 @@ class Clip:
 
     matching = shift
 
-    def favouring(self, class_weights: np.ndarray) -> np.ndarray:
-        return np.zeros(1)
-
     def middle(self, Y: np.ndarray) -> np.ndarray:
         return Y.mean(axis=0)
 

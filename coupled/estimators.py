@@ -200,7 +200,7 @@ class Predictor(CoupledEstimator):
         if self.encoder is not None and self.method not in ("refined", "naive"):
             raise InputError(f"An encoder goes with 'refined' or 'naive', not {self.method!r}.")
         if not (self.alpha is None or isinstance(self.alpha, Real) and 0 <= self.alpha < np.inf):
-            raise InputError(f"alpha must be None or a number from 0 up, not {self.alpha!r}.")
+            raise InputError(f"`alpha` must be None or a number from 0 up, not {self.alpha!r}.")
 
     def _feasible(
         self, domains: Domains, census: Census, rows: sparse.csr_array, levels: np.ndarray

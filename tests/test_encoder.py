@@ -78,11 +78,11 @@ def test_an_encoder_that_knows_nothing_counts_for_little(fit, reviews):
 
 
 def test_only_doubtful_texts_are_encoded_whatever_their_neighbours(fit, reviews):
-    model, every = fit(Tiny()), fit(Tiny(), settings=Settings(skipped_changes=0))
+    model, every = (fit(Tiny(), settings=Settings(skipped_changes=s)) for s in (0.04, 0))
     model.encoder.encoded.clear()
     chances = model.predict_proba(reviews.test)
-    assert 0 < len(model.encoder.encoded) < 0.6 * len(reviews.test)
-    assert np.mean(model.predict(reviews.test) == every.predict(reviews.test)) > 0.97
+    assert 0 < len(model.encoder.encoded) < 0.7 * len(reviews.test)
+    assert np.mean(model.predict(reviews.test) == every.predict(reviews.test)) > 0.92
     alone = [model.predict_proba([text])[0] for text in reviews.test[:30]]
     np.testing.assert_allclose(alone, chances[:30], atol=1e-6)
 

@@ -262,7 +262,7 @@ MATRIX = np.eye(4)
         (CoupledRegressor(), TEXTS, STARS, {"X_target": iter([TEXTS])}, "only once"),
         (CoupledRegressor("best"), TEXTS, STARS, {}, "no method 'best'"),
         (CoupledRegressor(n_pivots=10**6), TEXTS, STARS, {}, "over the limit"),
-        (CoupledRegressor(alpha=-1), TEXTS, STARS, {}, "alpha must be"),
+        (CoupledRegressor(alpha=-1), TEXTS, STARS, {}, "`alpha` must be"),
         (CoupledRegressor(), ["a" * 1_000_001, "b"], [1, 2], {}, "over the limit"),
     ],
 )

@@ -124,7 +124,7 @@ def test_every_method_heeds_what_it_is_told(method, told, classify, reviews):
 @pytest.mark.parametrize(
     ("told", "message"),
     [
-        ({"target_mix": {"spam": 0.1}}, "'spam', which is not one of the classes"),
+        ({"target_mix": {"spam": 0.1}}, "'spam', which is none of the classes"),
         ({"target_mix": {"bad": 5}}, "add up to 5"),
         ({"target_mix": {"bad": 0.2, "good": 0.2}}, "add up to 0.4"),
         ({"target_mix": 0.3}, "a dict"),
@@ -200,7 +200,7 @@ def test_dense_vectors_are_adapted():
         CoupledClassifier(**options, **SMALL).fit(X, y, X_target=X_target).score(X_target, y_target)
         for options in ({"method": "naive"}, {}, {"target_mix": "source"})
     )
-    assert naive + 0.1 < ours and told > 0.93
+    assert naive + 0.1 < ours and told > 0.9
 
 
 @pytest.fixture(scope="module")

@@ -163,7 +163,7 @@ def test_advice_for_the_default_covers_every_topic(fitted, reviews):
 
 
 def test_advice_prefers_rows_in_doubt(fitted, reviews):
-    model = fitted("coupled")
+    model = fitted("refined")
     unbounded = copy.copy(model).set_params(clip=False)
     margins = np.abs(model.predict(reviews.test) - 3)
     weighed, alike = (margins[suggest_labels(m, reviews.test, 30)] for m in (model, unbounded))

@@ -10,7 +10,7 @@ from coupled._linalg import masked, most_frequent
 from coupled._links import Softmax, calibrate
 from coupled.problem import Problem, Solution
 from coupled.refined.answers import Answers
-from coupled.refined.evidence import Evidence, correlation, mix_given_labels, shares_of
+from coupled.refined.evidence import Evidence, mix_given_labels, shares_of, trust_in_students
 from coupled.refined.settings import Settings
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View, Words
@@ -25,22 +25,17 @@ _LITTLE_TAUGHT = (
 
 
 def refined(problem: Problem) -> Solution:
+    """Teachers learn from the labels, students from their guesses, and the two are blended."""
     settings = problem.settings
     if not isinstance(problem.link, Softmax):
-        settings = replace(settings, evenness=1, relevance=False)
+        settings = replace(settings, evenness=1, doubt=0, relevance=settings.numbers_relevance)
     views = _views(problem, settings)
     trainer = Trainer(problem, views[0], settings)
 
     # 1. A teacher for each view, and what the raw rows say of it.
     teachers = [trainer.teacher(view) for view in views]
     evidence = [Evidence.of(trainer, *pair) for pair in zip(views, teachers, strict=True)]
-    kept, known = np.array([said.kept for said in evidence]), views[-1].known[: trainer.n]
-    shares = shares_of(trainer, teachers, kept, np.flatnonzero(known))
-    clarity = max(said.clarity for said in evidence)
-    agreement = evidence[0].agreement
-    if problem.encoded:
-        both = trainer.in_target & views[1].known
-        agreement = max(agreement, correlation(*(fit.held_out[both] for fit in teachers)))
+    shares = shares_of(trainer, views, teachers, evidence)
 
     # 2. The target's mix of levels.
     mix = problem.mix
@@ -49,14 +44,12 @@ def refined(problem: Problem) -> Solution:
         mix = mix_given_labels(trainer, shares @ [said.mix for said in evidence], held_out)
 
     # 3. Students, which count for as much as the raw rows can teach.
-    n_raw = len(trainer.in_target) - trainer.n
-    trust = min(agreement / settings.full_agreement, settings.rounds, 1)
-    trust *= n_raw / (n_raw + settings.half_trust_rows or 1)
-    trust *= len(trainer.fold) > trainer.n  # The views may agree on labelled target rows alone.
+    trust, teachable = trust_in_students(trainer, views, teachers, evidence[0])
     fits = trainer.taught(views, teachers, shares, mix, trust) if trust else teachers
 
-    # 4. Answers: as sure as held-out rows allow, and in the target's mix.
-    answers = Answers(trainer, views, fits, mix)
+    # 4. Answers: as sure as the evidence allows, and in the target's mix.
+    answers = Answers(trainer, views, fits, mix, evidence[0].strength)
+    clarity = max(said.clarity for said in evidence)
     factors = answers.factors(teachers, shares, 1 - settings.doubt * (1 - clarity))
     slope, shift = answers.alone(0, factors)
     routes = _routes(problem, views[0], fits[0] * slope)
@@ -70,10 +63,8 @@ def refined(problem: Problem) -> Solution:
         cooccurrence=_cooccurrence(problem, coef),
         trust=trust,
         mix=mix,
-        second=answers.second_view(problem.encoded, factors, float(shares[1]))
-        if problem.encoded
-        else None,
-        notes=[_LITTLE_TAUGHT.format(trust)] * (trust < 0.25),
+        second=answers.second_view(factors, float(shares[-1])),
+        notes=[_LITTLE_TAUGHT.format(trust)] * (teachable < 0.25),
     )
 
 

@@ -8,7 +8,7 @@ from scipy import optimize
 from coupled._links import Softmax, as_logits, calibrate
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View
-from coupled.second_view import Encoded, SecondView, margins
+from coupled.second_view import SecondView, margins
 
 _STEADYING_ROWS = 20
 
@@ -19,6 +19,7 @@ class Answers:
     views: list[View]
     fits: list[Fit]
     mix: np.ndarray
+    strength: float
 
     def __post_init__(self) -> None:
         self.known = self.views[-1].known
@@ -35,6 +36,11 @@ class Answers:
                 for by, fits in ((factors, self.fits), (of_teachers, teachers))
             )
             factors = factors * _temper(ours, theirs, self.mix @ trainer.level_means)
+        else:
+            # Wider scores than the labelled rows get are the mark of longer texts, not of skill.
+            at_home = self._sum(factors, self.fits)[: trainer.n][self.known[: trainer.n]].std()
+            away = np.tensordot(factors, [fit.scores[self.target] for fit in self.fits], 1).std()
+            factors = factors * min(at_home / (away or 1), 1)
         if problem.from_target.sum() >= _STEADYING_ROWS:
             known = np.flatnonzero(problem.from_target)
             scores, once = self._sum(factors, self.fits)[known], np.ones(len(known))
@@ -59,9 +65,15 @@ class Answers:
         weights[:n] += _STEADYING_ROWS * like_mix
         problem = trainer.problem
         shift = problem.link.matching(scores, weights, self.mix @ trainer.level_means)
+        if not isinstance(problem.link, Softmax):
+            # A mix of two levels cannot follow a mean far. A nearly perfect teacher's scores can.
+            own = problem.link.shift(scores[:n], self.known[:n] * 1.0, problem.Y.mean(axis=0))
+            return shift + self.strength**8 * (own - shift)
         return shift + problem.link.favouring(problem.class_weights)
 
-    def second_view(self, encoded: Encoded, factors: np.ndarray, share: float) -> SecondView:
+    def second_view(self, factors: np.ndarray, share: float) -> SecondView | None:
+        if not (encoded := self.trainer.problem.encoded):
+            return None
         problem, (words, encoder) = self.trainer.problem, self.fits
         (word_slope, word_shift), (slope, shift) = (self.alone(view, factors) for view in (0, 1))
         both_shift, relative = self.shift(factors), factors / [word_slope, slope]

@@ -17,9 +17,11 @@ class Evidence:
     agreement: float
     """The correlation between independent parts of the score, less what chance gives."""
     clarity: float
-    """From 0, where the change of domain could shift the scores anywhere, to 1."""
+    """From 0, where the change of domain could distort the scores at will, to 1."""
     kept: float
     """How much of their spread on the source the teacher's scores keep on the target, up to 1."""
+    strength: float
+    """That, times the teacher's correlation with held-out labels."""
     mix: np.ndarray
     """A guess at the target's share of each level."""
 
@@ -51,18 +53,33 @@ class Evidence:
         belief = max(settings.votes_believed, strength) * (1 if halves else reach)
         mix = first + belief * (votes - first)
         mix += clarity * reach * (corrected - mix)
-        return cls(agreement, clarity, min(kept, 1), mix)
+        return cls(agreement, clarity if halves else reach, min(kept, 1), strength, mix)
 
 
 def shares_of(
-    trainer: Trainer, teachers: list[Fit], kept: np.ndarray, rows: np.ndarray
+    trainer: Trainer, views: list[View], teachers: list[Fit], evidence: list[Evidence]
 ) -> np.ndarray:
-    """How much each view counts: what it adds on held-out labelled `rows`, if it carries over."""
-    scores, Y = [fit.held_out[rows] for fit in teachers], trainer.problem.Y[rows]
-    columns = np.column_stack(
-        [(s - s.mean(axis=0)).ravel() / (s.std(axis=0).mean() or 1) for s in scores]
-    )
-    return _shares(optimize.nnls(columns, (Y - Y.mean(axis=0)).ravel())[0] * kept**2 + 1e-6)
+    """How much each view counts: what it adds on held-out labelled rows, if that carries over."""
+    rows, kept = np.flatnonzero(views[-1].known[: trainer.n]), [said.kept for said in evidence]
+    parts = [*(fit.held_out[rows] for fit in teachers), trainer.problem.Y[rows]]
+    *scores, Y = ((part - part.mean(axis=0)).ravel() for part in parts)
+    added = optimize.nnls(np.column_stack([s / (s.std() or 1) for s in scores]), Y)[0]
+    beyond_chance = np.maximum(added - Y.std() / np.sqrt(len(rows)), 0)
+    return _shares(beyond_chance * np.square(kept) + 1e-6)
+
+
+def trust_in_students(
+    trainer: Trainer, views: list[View], teachers: list[Fit], first: Evidence
+) -> tuple[float, float]:
+    """The students' share of the model, and what it would be beside a weaker teacher."""
+    settings, agreement = trainer.settings, first.agreement
+    if len(views) > 1:
+        both = trainer.in_target & views[1].known
+        agreement = max(agreement, correlation(*(fit.held_out[both] for fit in teachers)))
+    n_raw = len(trainer.in_target) - trainer.n
+    teachable = min(agreement / settings.full_agreement, settings.rounds, 1)
+    teachable *= n_raw / (n_raw + settings.half_trust_rows or 1)
+    return teachable * min((1 - first.strength) / (1 - settings.strong_teacher), 1), teachable
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -38,15 +38,19 @@ class Settings:
     """The most that a guessed rare level is weighed up: its guesses are the least reliable."""
     half_trust_rows: int = 600
     """With this many raw rows the student has half its share: in few, it finds other patterns."""
-    full_agreement: float = 0.28
+    full_agreement: float = 0.2
     """Where two halves of the words agree this well, the raw rows can teach all that they hold."""
+    strong_teacher: float = 0.8
+    """Beyond this strength, a teacher leaves its student less and less to find."""
 
     # The target's mix of levels
     evenness: float = 0.5
     """The first guess at classes is the source's mix to this power, since another domain's is
     seldom as skewed in the same way."""
-    relevance: bool = True
-    """For classes, the voter discounts words that the target seldom uses: their lack would vote."""
+    relevance: float = 2.0
+    """The voter discounts a word that the target uses this many times less: its lack would vote."""
+    numbers_relevance: float = 8.0
+    """The same for regression, where a word's scarcity more often does tell of the mean."""
     votes_believed: float = 0.5
     """The least that the votes move that guess. Those of a stronger teacher move it further."""
     tolerable_noise: float = 0.18
@@ -68,7 +72,7 @@ class Settings:
 
     # Answers
     doubt: float = 0.5
-    """Scores shrink by up to this share where the domain shifts them most."""
+    """Class scores shrink by up to this share where the domain shifts them most."""
 
     # The encoder
     encoder_trust: float = 0.5

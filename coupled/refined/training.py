@@ -40,7 +40,7 @@ class Trainer:
     def voter(self, view: View) -> Fit:
         """A teacher whose scores the change of domain shifts least, so that it can tell the mix."""
         settings = replace(self.settings, projection=0)
-        relevance = view.relevance(self.in_target) if settings.relevance else 1.0
+        relevance = view.relevance(self.in_target, settings.relevance)
         weights, alpha = self._balanced(self.weights, np.inf), self.alpha(settings.student_alpha)
         return view.fit(self.problem.Y, self.members, weights, alpha, settings, relevance)
 

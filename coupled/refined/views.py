@@ -78,7 +78,7 @@ class View:
         scores += intercept
         return Fit(by_labels, by_guesses, on_projection, intercept, scores, scores)
 
-    def relevance(self, in_target: np.ndarray) -> np.ndarray | float:
+    def relevance(self, in_target: np.ndarray, ratio: float) -> np.ndarray | float:
         return 1.0
 
     def halves(self, coef: np.ndarray, rng: np.random.RandomState) -> list[np.ndarray]:
@@ -112,11 +112,11 @@ class Words(View):
         self.stress = stress / (np.linalg.norm(stress * spread) or np.inf)
         self.projected = projected * self.stress
 
-    def relevance(self, in_target: np.ndarray) -> np.ndarray:
-        """Below 1 for features that the target uses under half as often as the source does."""
+    def relevance(self, in_target: np.ndarray, ratio: float) -> np.ndarray:
+        """Below 1 for features that the target uses `ratio` times less than the source does."""
         uses = self.present.T @ np.stack([~in_target, in_target], axis=1).astype(np.float32)
         rates = (uses + 0.5) / np.maximum(uses.sum(axis=0), 1)
-        return np.minimum(2 * rates[:, 1:] / rates[:, :1], 1)
+        return np.minimum(ratio * rates[:, 1:] / rates[:, :1], 1)
 
     def halves(self, coef: np.ndarray, rng: np.random.RandomState) -> list[np.ndarray]:
         # A pair would always agree with its own words.
