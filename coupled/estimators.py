@@ -1,6 +1,5 @@
-"""The regressor and the classifier: one linear model over words, read through two links."""
+"""The regressor and the classifier, and the `fit` that they share."""
 
-import copy
 import os
 import warnings
 from dataclasses import KW_ONLY, dataclass
@@ -11,30 +10,29 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
 from coupled import limits, paper, progress
-from coupled._base import NOTHING_SHARED, CoupledEstimator, is_source
+from coupled._base import NOTHING_SHARED
 from coupled._inputs import Domains, class_weights_of, mix_of
-from coupled._links import Clip, Link, Softmax, as_logits
+from coupled._links import Clip, Link, Softmax
 from coupled.errors import InputError
+from coupled.linear_model import SKADAS, LinearModel
 from coupled.methods import METHODS, method_named
 from coupled.problem import Problem, Solution
 from coupled.refined import Settings
 from coupled.representation import Representation, featurise, project
 from coupled.second_view import Encoded
-from coupled.text.batches import Batches
 from coupled.text.census import Census
 
 NO_TARGET = "No target rows were given, so this model is source-only. Pass X_target to adapt."
-_UNUSED = {"sample_domain": False, "allow_source": False}
 
 
 @dataclass(repr=False, eq=False)
-class Predictor(CoupledEstimator):
+class Predictor(LinearModel):
+    """How both are fitted. What a fitted one does is in `LinearModel`."""
+
     method: str = "refined"
     _: KW_ONLY
     alpha: float | None = None
@@ -44,9 +42,6 @@ class Predictor(CoupledEstimator):
     __metadata_request__fit = dict.fromkeys(
         ("X_target", "y_target", "X_source", "sample_weight", "sample_domain"), True
     )
-
-    __metadata_request__predict = _UNUSED
-    __metadata_request__score = _UNUSED | {"sample_weight": True}
 
     def fit(
         self,
@@ -101,79 +96,11 @@ class Predictor(CoupledEstimator):
         self.notes_ = notes + solution.notes
         return self
 
-    def predict(
-        self,
-        X: Any,
-        domain: str = "target",
-        *,
-        sample_domain: Any = None,
-        allow_source: bool = True,
-    ) -> np.ndarray:
-        """Answers for rows of `domain`. The last two arguments are as in `score`."""
-        scores = self._scores(X, domain)
-        if is_classifier(self):
-            return self.classes_[as_logits(scores).argmax(axis=1)]
-        return self._link()(scores[:, 0])
-
     def represent(self, X: Any, X_target: Any, X_source: Any = None) -> Representation:
         """Steps 2 and 3 of `fit`, which need no labels. That of "coupled" serves most methods."""
         data = featurise(self, self._checked(X, X_target=X_target, X_source=X_source))
         rng = check_random_state(self.random_state)
         return project(self, data, METHODS[self.method].projections, rng)
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The features that `coef_` runs along."""
-        check_is_fitted(self)
-        return self.census_.names
-
-    def without_encoder(self) -> Self:
-        """The word model that the encoder taught. It is an ordinary model, and needs no torch."""
-        check_is_fitted(self)
-        words = copy.copy(self)
-        words.encoder = words.encoder_ = None
-        return words
-
-    @property
-    def encoder_share_(self) -> float:
-        """How much the encoder counts beside the words, from 0 to 1."""
-        return self.encoder_.share if self.encoder_ else 0.0
-
-    def predict_views(self, texts: Any) -> dict[str, np.ndarray]:
-        """What the "words" say, what the "encoder" says, and the model's answer, from "both".
-
-        For classes these are probabilities. Where the words are sure, they answer alone.
-        """
-        scores = {"words": self.without_encoder()._scores(texts), "both": self._scores(texts)}
-        if self.encoder_:
-            scores["encoder"] = self.encoder_.alone(self.encoder, [*chain(*Batches(texts, "X"))])
-        shape = slice(None) if is_classifier(self) else 0
-        return {view: self._link()(score)[:, shape] for view, score in scores.items()}
-
-    def score(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        sample_domain: Any = None,
-        allow_source: bool = True,
-    ) -> float:
-        """Accuracy, or R². The last two arguments are for skada's scorers, and change nothing."""
-        measure = accuracy_score if is_classifier(self) else r2_score
-        return measure(y, self.predict(X), sample_weight=sample_weight)
-
-    def pruned(self, keep: np.ndarray) -> Self:
-        """A light copy that only predicts, from the features in the mask `keep`."""
-        light, census = self.without_encoder(), self.census_
-        counts = (count[keep].astype(np.int32) for count in (census.source, census.target))
-        light.census_, light.features_ = Census(census.names[keep], *counts), self.features_[keep]
-        light.coef_ = self.coef_[..., keep].astype(np.float32)
-        light.source_coef_ = self.source_coef_[..., keep].astype(np.float32)
-        light.target_basis_ = light.source_basis_ = np.zeros((keep.sum(), 0), np.float32)
-        light.moments_ = light.weight_routes_ = light.cooccurrence_ = None
-        note = "Rare words are left out, so predictions differ a little from the whole model's."
-        light.notes_ = [*self.notes_, note]
-        return light
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -186,10 +113,6 @@ class Predictor(CoupledEstimator):
         if settings := state["options"].get("settings"):
             state["options"]["settings"] = Settings(**settings)
         return super().from_state(state)
-
-    @property
-    def _reads_words(self) -> bool:
-        return self.vectorizer not in ("counts", "values")
 
     def _check_options(self) -> None:
         super()._check_options()
@@ -208,7 +131,8 @@ class Predictor(CoupledEstimator):
         """The method that these data allow, and a note where that is not the one asked for."""
         if not rows.nnz and isinstance(domains.X, list):
             raise InputError("The labelled texts hold no words. Check that X is the text.")
-        if self.encoder is not None and not (isinstance(domains.X, list) and self._reads_words):
+        is_prose = isinstance(domains.X, list) and self.vectorizer not in ("counts", "values")
+        if self.encoder is not None and not is_prose:
             raise InputError("An encoder reads plain texts. Vectors of your own need no encoder.")
         if self.method == "naive":
             return "naive", []
@@ -275,22 +199,12 @@ class Predictor(CoupledEstimator):
         self.alpha_, self.trust_ = solution.alpha, solution.trust
         self.cooccurrence_, self.encoder_ = solution.cooccurrence, solution.second
         self.target_mix_ = solution.mix if is_classifier(self) else None
-        self.moments_: paper.Moments | None = None
+        self.moments_ = None
         if self.target_basis_.shape[1]:
             bases = self.target_basis_, self.source_basis_
             design = paper.equation_1(problem.rows, *bases, self.census_.shared)
             on_target = problem.target_rows @ self.target_basis_
             self.moments_ = paper.Moments.of(design, problem.Y, problem.from_target, on_target)
-
-    def _scores(self, X: Any, domain: str = "target") -> np.ndarray:
-        """(n_rows, n_outputs)"""
-        check_is_fitted(self)
-        coef, intercept, second = self.coef_, self.intercept_, self.encoder_
-        if is_source(domain):
-            coef, intercept, second = self.source_coef_, self.source_intercept_, None
-        batches = self._feature_batches(X)
-        scores = np.vstack([rows @ np.atleast_2d(coef).T + intercept for rows in batches])
-        return second.together(self.encoder, Batches(X, "X"), scores) if second else scores
 
     def _code(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Columns for least squares to fit, and each row's level."""
@@ -299,9 +213,6 @@ class Predictor(CoupledEstimator):
     def _told(self, levels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Any]:
         """Each level's weight, and the target's mix if the user gave it."""
         return np.ones(levels.max() + 1), None
-
-    def _link(self) -> Link:
-        raise NotImplementedError
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -365,7 +276,7 @@ class CoupledClassifier(ClassifierMixin, Predictor):
     class_weight: Any = None
 
     score = Predictor.score
-    __metadata_request__predict_proba = _UNUSED
+    __metadata_request__predict_proba = SKADAS
 
     def predict_proba(
         self,
