@@ -20,7 +20,6 @@ dependencies:
   - numpy>=2
   - pandas>=2.2.3
   - panel>=1.9
-  - panel-material-ui>=0.14
   - papermill>=2.6
   - param>=2.2
   - pillow>=10

@@ -125,7 +125,7 @@ def browse(study, port):
         for view, awaited in VIEWS.items():
             if view == "Features" and coupled.Study.open(study).tables["features"].empty:
                 continue
-            times[f"open {view}"] = page.get_by_role("tab", name=view).evaluate(CLICK, awaited)
+            times[f"open {view}"] = page.get_by_role("button", name=view, exact=True).evaluate(CLICK, awaited)
             clicks = []
             page.wait_for_timeout(1500)
             for mark, words in chart_clicks(page, view):

@@ -12,6 +12,8 @@ from coupled import CoupledRegressor
 from coupled.cli import main
 from coupled.io.demo import generate_reviews
 
+pytest_plugins = ["browsing"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

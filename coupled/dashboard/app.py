@@ -3,121 +3,152 @@
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import panel as pn
-import panel_material_ui as mui
 
-from coupled.charts.style import GROUPS
-from coupled.dashboard.findings import Bound, Features, Overview, Subspaces
+from coupled.charts.style import GROUPS, INK
+from coupled.dashboard.findings import Bound, Features, Overview, Subspaces, WordMap
 from coupled.dashboard.labelling import DidItWork, LabelNext
+from coupled.dashboard.link import Link
+from coupled.dashboard.lone_model import LoneModel
 from coupled.dashboard.new_study import NewStudy
 from coupled.dashboard.paper import Paper
-from coupled.dashboard.parts import View, Words
+from coupled.dashboard.parts import View, Words, stack
 from coupled.dashboard.state import State
 from coupled.dashboard.try_text import TryText
 from coupled.errors import InputError
 from coupled.study.study import Study
 
-EXTENSIONS = ("vega", "tabulator")
-_OF_A_STUDY: tuple[type[View], ...] = (
-    Overview,
-    Subspaces,
-    Bound,
-    Features,
-    TryText,
-    LabelNext,
-    DidItWork,
-)
-_ALL: tuple[type[View], ...] = (*_OF_A_STUDY, NewStudy, Paper)
-_THEME = {
-    "palette": {"primary": {"main": GROUPS["shared"]}},
-    "typography": {"button": {"textTransform": "none"}},
+_OF_A_STUDY = (Overview, Subspaces, WordMap, Bound, Features, TryText, LabelNext, DidItWork)
+_ALL = (*_OF_A_STUDY, NewStudy, Paper)
+_NOTEBOOK_WIDTH = 900
+_BLUE = GROUPS["shared"]
+# Charts are drawn for white, so the views are a white sheet in any theme.
+_SHEET = {"background": "#fff", "color": INK, "color-scheme": "light"} | {
+    "--design-background-color": "#fff",
+    "--design-background-text-color": INK,
+    "--design-surface-color": "#e8e8e8",
+    "--design-surface-text-color": INK,
+    "--bokeh-base-font": "system-ui, sans-serif",
+    "font-family": "system-ui, sans-serif",
 }
+_TABS_CSS = f""":host(.solid) .bk-btn-group .bk-btn.bk-btn-default {{background: none; border: none;
+  border-radius: 0; box-shadow: none; flex: none; padding: 9px 13px; font-size: 15px; color: #444}}
+:host(.solid) .bk-btn-group .bk-btn.bk-btn-default.bk-active {{color: {_BLUE};
+  box-shadow: inset 0 -3px {_BLUE}}} .bk-btn-group {{flex-wrap: wrap}}
+:host {{border-bottom: 1px solid #ddd}}"""
 
 
 class Views(pn.viewable.Viewer):
     """Only the view on show is built, so that the first chart comes quickly."""
 
-    def __init__(self, state: State, kinds: tuple[type[View], ...]) -> None:
+    def __init__(self, state: State, kinds: tuple[type[View], ...], link: Link) -> None:
         super().__init__()
         self.state, self.kinds = state, {kind.title: kind for kind in kinds}
-        self.built: dict[str, View] = {}
-        self.tabs = mui.Tabs(
-            *((title, pn.Spacer(height=0)) for title in self.kinds), sizing_mode="stretch_width"
+        self.shown: View | None = None
+        self.tabs = pn.widgets.RadioButtonGroup(
+            options=list(self.kinds), sizing_mode="stretch_width", stylesheets=[_TABS_CSS]
         )
-        self.stage = pn.Column(sizing_mode="stretch_width")
-        self.tabs.param.watch(
-            lambda event: state.param.update(view=list(self.kinds)[event.new]), "active"
-        )
-        state.param.watch(self._show, ["view", "study", "problem"])
+        # The form of a new study is hidden, not taken away, so it keeps its files and its fit.
+        self.stage, self.form = stack(), stack()
+        self.layout = stack(link, self.tabs, self.stage, self.form)
+        self.layout.styles = _SHEET
         self._show()
+        self.tabs.param.watch(self._chosen, "value")
+        state.param.watch(self._show, ["view", "study", "problem"])
+
+    @property
+    def y_target(self) -> list[Any]:
+        """After `explore(model, texts)`: the labels entered along the texts, None for the rest."""
+        if not isinstance(self.state.study, LoneModel):
+            raise InputError("Pass `texts` to explore. A study has its labels in `study.labels`.")
+        return self.state.study.y_target()
+
+    def _chosen(self, event: Any) -> None:
+        self.state.view = event.new
 
     def _show(self, *_: Any) -> None:
-        state = self.state
-        title = state.view if state.view in self.kinds else Overview.title
-        self.tabs.active = list(self.kinds).index(title)
-        for name, view in list(self.built.items()):
-            if view.needs_study and (name != title or view.study is not state.study):
-                self.built.pop(name).close()
+        kind = self.kinds.get(self.state.view, Overview)
+        if self.shown:
+            self.shown.close()
+        with pn.io.hold():
+            self.shown, self.tabs.value, self.form.visible = None, kind.title, kind is NewStudy
+            if kind is NewStudy and not self.form.objects:
+                self.form.objects = [NewStudy(self.state).layout]
+            self.stage.objects = [] if kind is NewStudy else [self._built(kind)]
+
+    def _built(self, kind: type[View]) -> Any:
         try:
-            if self.kinds[title].needs_study and state.study is None:
-                raise InputError(
-                    state.problem or "There is no study yet. Make one in the New study view."
-                )
-            if title not in self.built:
-                self.built[title] = self.kinds[title](state)
-            self.stage.objects = [self.built[title].layout]
+            if kind.needs_study and self.state.study is None:
+                lack = "There is no study yet. Make one in the New study view."
+                raise InputError(self.state.problem or lack)
+            self.shown = kind(self.state)
         except InputError as error:
-            self.stage.objects = [Words(str(error), look="problem")]
+            return Words(str(error), look="problem")
+        return self.shown.layout
 
     def __panel__(self) -> pn.Column:
-        return pn.Column(self.tabs, self.stage, sizing_mode="stretch_width")
+        return self.layout
 
 
-def explore(model: Any) -> Views:
-    """The dashboard's views in a notebook, for a fitted model, a study or a study's folder."""
-    pn.extension(*EXTENSIONS, inline=True)
+def explore(model: Any, texts: Any = None, folder: str | os.PathLike | None = None) -> Views:
+    """The dashboard's views in a notebook, for a fitted model, a study or a study's folder.
+
+    Given the target's `texts` with a model, they can be labelled. The labels are saved in `folder`,
+    by default one under ./studies, and are the result's `y_target`.
+    """
+    from coupled.dashboard.jupyter import load_scripts  # which the dashboard has no use for
+
     if isinstance(model, str | os.PathLike):
         model = Study.open(model)
-    return Views(State([], model if isinstance(model, Study) else Study.of(model)), _OF_A_STUDY)
+    if isinstance(model, Study) and texts is not None:
+        raise InputError("A study has its own texts. Pass `texts` with a model alone.")
+    if texts is not None:
+        model = LoneModel.with_texts(model, texts, Path(folder) if folder else None)
+    state = State([], model if isinstance(model, Study) else Study.of(model), _NOTEBOOK_WIDTH)
+    load_scripts()
+    return Views(state, _OF_A_STUDY, Link(state.refresh))
 
 
-def page(folders: list[Path]) -> mui.Page:
+def page(folders: list[Path]) -> pn.Column:
     """The app for one browser tab, which has a state of its own."""
     state = State(folders)
-    location: Any = pn.state.location
-    asked = {
-        key: values[0].decode(errors="replace") for key, values in pn.state.session_args.items()
-    }
-    names = list(state.studies())
-    state.study_name = asked["study"] if asked.get("study") in names else next(iter(names), "")
     # Panel fails on an address with a second question mark, so the URL leaves a title's out.
     titles = {kind.title.rstrip("?"): kind.title for kind in _ALL}
-    state.view = titles.get(asked.get("view", ""), (Overview if names else NewStudy).title)
-    chooser = mui.Select(
-        options=names,
-        value=state.study_name or None,
-        size="small",
-        width=320,
-        visible=bool(names),
-        sx={"background": "white", "borderRadius": 1, "& .MuiSelect-select": {"color": "#222"}},
-    )
-    chooser.param.watch(lambda event: state.param.update(study_name=event.new or ""), "value")
+
+    def go_to(asked: dict[str, str]) -> None:
+        state.param.update(
+            study_name=asked.get("study") or next(iter(state.names), ""),
+            view=titles.get(asked.get("view", ""), (Overview if state.names else NewStudy).title),
+            feature=asked.get("word", ""),
+            search="",
+        )
 
     def follow(*_: Any) -> None:
-        chooser.param.update(options=list(state.studies()), value=state.study_name, visible=True)
+        name = state.study_name
+        missing = {f"{name} (missing)": name} if name and name not in state.names else {}
+        options = missing | {name: name for name in state.names}
+        chooser.param.update(options=options, value=name or None, visible=bool(options))
+        address = {"study": name, "view": state.view.rstrip("?"), "word": state.feature}
+        link.query = "?" + urlencode({key: value for key, value in address.items() if value})
 
-    def keep_in_url(*_: Any) -> None:
-        if location:
-            location.update_query(study=state.study_name, view=state.view.rstrip("?"))
+    def choose(event: Any) -> None:
+        if event.new and event.new != state.study_name:
+            state.param.update(study_name=event.new, feature="", search="")
 
-    state.param.watch(follow, "study_name")
-    state.param.watch(keep_in_url, ["study_name", "view"])
-    pn.state.onload(keep_in_url)
-    return mui.Page(
-        title="coupled",
-        header=[chooser],
-        main=[Views(state, _ALL)],
-        theme_toggle=False,
-        theme_config=_THEME,
+    go_to({key: given[0].decode(errors="replace") for key, given in pn.state.session_args.items()})
+    link = Link(state.refresh, lambda query: go_to(dict(parse_qsl(query.lstrip("?")))))
+    chooser = pn.widgets.Select(width=320, align="center")
+    follow()
+    state.param.watch(follow, ["study_name", "names", "view", "feature"])
+    chooser.param.watch(choose, "value")
+    pn.state.add_periodic_callback(state.refresh, 2000)
+    title = Words("coupled", look="heading")
+    title.param.update(
+        sizing_mode=None, width=90, margin=(8, 16, 0, 26), styles=title.styles | {"color": "#fff"}
     )
+    header = pn.Row(title, chooser, sizing_mode="stretch_width", styles={"background": _BLUE})
+    views = Views(state, _ALL, link).layout
+    views.param.update(max_width=1400, margin=(0, 16))
+    return stack(header, views)

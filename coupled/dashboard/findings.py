@@ -5,39 +5,88 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import panel as pn
-import panel_material_ui as mui
 
 from coupled import charts
-from coupled.dashboard.parts import HALF, Plot, View, Words, download, side_by_side
+from coupled.charts.features import REST
+from coupled.charts.style import GROUPS, colour, finished, word_bars
+from coupled.dashboard.parts import Plot, View, Words, download, in_a_line, side_by_side
+from coupled.dashboard.words import with_tables, words_of
 from coupled.diagnostics.theorems import bound_at
 from coupled.study import folder as files
 from coupled.study import narrative
 
+_ROWS = 16
+_NO_SHARED_WORDS = (
+    "A tagger has no shared words to show. It scales each word's vector to one length, so a novel "
+    "word's score is no sum of other words' weights. The bars show the routes that it came by."
+)
 
-class Overview(View):
+
+class _OfWords(View):
+    """A view in which a word can be chosen. It stays chosen in the others."""
+
+    def choose(self, label: str) -> None:
+        """From a chart, where a label may be "class:  word"."""
+        if label != REST:
+            self.state.feature = label.rpartition(":  ")[2]
+
+    def finder(self) -> pn.Row:
+        """A box in which to type any word, beside what is known of the chosen one."""
+        box = pn.widgets.TextInput(
+            label="Find a word", value=self.state.search, width=190, margin=(0, 10)
+        )
+        box.param.watch(lambda event: self._search(event.new), "value_input")
+        self.about = Words()
+        self.follow(self._tell, "feature", "search")
+        return pn.Row(box, self.about, sizing_mode="stretch_width", min_height=60)
+
+    def _search(self, search: str) -> None:
+        found: Any = words_of(self.study).matching(search)["feature"] if search.strip() else []
+        self.state.param.update(search=search, feature=next(iter(found), ""))
+
+    def _tell(self) -> None:
+        feature, search = self.state.feature, self.state.search.strip()
+        if not (feature or search):
+            self.about.say("Type or click a word to follow it through the views.", look="aside")
+            return
+        self.about.say(f"{words_of(self.study).about(feature or search)} {self.more(feature)}")
+
+    def more(self, feature: str) -> str:
+        return ""
+
+    def among_directions(self, table: str, feature: str) -> str:
+        words = self.study.tables[table]
+        numbers = [str(n) for n in words["direction"][words["feature"] == feature]]
+        return f"It is a main word of direction {', '.join(numbers[:8])}." * bool(numbers)
+
+
+class Overview(_OfWords):
     title = "Overview"
 
     def build(self) -> list[Any]:
-        study = self.study
-        outcome = charts.scores(study, width=HALF + 60) or charts.spread(study, width=HALF)
-        left = pn.Column(Plot(outcome), Plot(charts.split(study, HALF - 60)))
-        features = Plot(charts.top_features(study, width=HALF - 60, rows=14), self._open_feature)
+        study, half = self.study, self.share(0.5)
+        outcome = charts.scores(study, width=half) or charts.spread(study, width=half - 90)
+        features = Plot(charts.top_features(study, width=half - 130, rows=12), self._open_feature)
         return [
-            Words(*narrative.summary(study), look="lead"),
-            side_by_side(left, features),
+            Words(*narrative.summary(study)),
+            side_by_side([Plot(outcome), Plot(charts.split(study, half - 130))], [features], 0.5),
             Words(narrative.scores(study), narrative.classes(study), narrative.views(study)),
             Plot(charts.confusions(study)),
-            side_by_side(*downloads(study)),
+            in_a_line(*downloads(study)),
         ]
 
-    def _open_feature(self, feature: str) -> None:
-        self.state.param.update(feature=feature, view=Features.title)
+    def _open_feature(self, label: str) -> None:
+        with pn.io.hold():
+            self.choose(label)
+            self.state.param.update(search="", view=Features.title)
 
 
 def downloads(study: Any) -> list[Any]:
     labels = {
         files.PREDICTIONS: "predictions",
+        files.ENTITIES: "entities",
         files.TAGGED: "CoNLL-U",
         files.MODEL: "model",
         files.REPORT: "report",
@@ -49,133 +98,104 @@ def downloads(study: Any) -> list[Any]:
     ]
 
 
-class Subspaces(View):
+class Subspaces(_OfWords):
     title = "Subspaces"
 
     def build(self) -> list[Any]:
-        lead = Words(narrative.subspaces(self.study), look="lead")
-        if "reach" not in self.study.tables:
+        lead, tables = Words(narrative.subspaces(self.study)), self.study.tables
+        if "reach" not in tables:
             return [lead, Plot(charts.split(self.study))]
-        self.reach, self.words = (
-            Plot(on_pick=self.set("direction")),
-            Plot(on_pick=self.set("feature")),
+        self.reach, self.words = Plot(on_pick=self.set("direction")), Plot(on_pick=self.choose)
+        self.points, numbers = Plot(), tables["reach"]["direction"].tolist()
+        self.across, self.up = (
+            pn.widgets.Select(label=name, options=numbers, width=90, visible="documents" in tables)
+            for name in ("Across", "Up")
         )
-        self.map, self.points, self.about = Plot(on_pick=self.set("feature")), Plot(), Words()
-        self.search = mui.TextInput(label="Find a word on the map", size="small")
-        self.search.param.watch(lambda _: self._draw_map(), "value_input")
-        numbers, drawn = (
-            self.study.tables["reach"]["direction"].tolist(),
-            "documents" in self.study.tables,
-        )
-        self.across = mui.Select(
-            label="Across", options=numbers, size="small", width=110, visible=drawn
-        )
-        self.up = mui.Select(
-            label="Up", options=numbers, value=numbers[-1], size="small", width=110, visible=drawn
-        )
+        self.follow(self._draw_direction, "direction")
         self.across.param.watch(lambda _: self._draw_points(), "value")
         self.up.param.watch(lambda event: self.set("direction")(event.new), "value")
-        self.follow(self._draw_direction, "direction")
-        self.follow(self._draw_map, "feature")
+        hint = Words("Click a direction for its words.", look="aside")
         return [
             lead,
-            Words(
-                "Click a direction for its words and texts, "
-                "or a word to follow it through the views.",
-                look="aside",
-            ),
-            side_by_side(self.reach, self.words),
-            side_by_side(
-                pn.Column(self.search, self.map, self.about, width=740),
-                pn.Column(pn.Row(self.across, self.up), self.points),
-            ),
+            self.finder(),
+            side_by_side([self.reach, hint], [self.words]),
+            pn.Row(self.points, pn.Column(self.across, self.up)),
         ]
+
+    def more(self, feature: str) -> str:
+        return self.among_directions("reach_words", feature)
 
     def _draw_direction(self) -> None:
         direction = self.state.direction or None
-        self.words.draw(charts.reach_words(self.study, direction, 300))
-        self.reach.draw(charts.reach(self.study, direction, 640))
-        self.up.value = direction or self.up.value
+        self.words.draw(charts.reach_words(self.study, direction, self.share(0.4, 130)))
+        self.reach.draw(charts.reach(self.study, direction, self.share(0.6, 90)))
+        self.up.value = direction or self.up.options[-1]
         self._draw_points()
 
     def _draw_points(self) -> None:
-        self.points.draw(charts.documents(self.study, self.across.value, self.up.value, 320))
-
-    def _draw_map(self) -> None:
-        search = self.search.value_input or ""
-        self.map.draw(charts.word_map(self.study, search, self.state.feature, 680))
-        words = (
-            self.study.tables["word_map"]["feature"].str.lower()
-            if "word_map" in self.study.tables
-            else None
-        )
-        if (
-            search
-            and words is not None
-            and not words.str.contains(search.strip().lower(), regex=False).any()
-        ):
-            self.about.say(f"“{search}” is not among the {len(words)} weightiest words on the map.")
-        else:
-            self.about.say(
-                narrative.feature(self.study, self.state.feature) if self.state.feature else None
-            )
+        self.points.draw(charts.documents(self.study, self.across.value, self.up.value, 460))
 
 
-class Bound(View):
+class WordMap(_OfWords):
+    title = "Word map"
+
+    def build(self) -> list[Any]:
+        if not len(self.study.tables.get("word_map", ())):
+            lack = "No word that is common enough to name has a weight, so there is no map."
+            return [Words(lack if self.study.facts["dimensions"] else narrative.NO_SUBSPACE)]
+        self.map = Plot(on_pick=self.choose)
+        self.follow(self._draw, "feature")
+        return [self.finder(), self.map]
+
+    def more(self, feature: str) -> str:
+        if not feature:
+            return ""
+        if words_of(self.study).placing(feature):
+            return "It is ringed on the map."
+        return "The map shows only the weightiest words of the target, and has no place for it."
+
+    def _draw(self) -> None:
+        feature = self.state.feature
+        study = feature and words_of(self.study).placing(feature) or self.study
+        self.map.draw(charts.word_map(study, "", feature, self.share(1, 70)))
+
+
+class Bound(_OfWords):
     title = "Bound"
 
     def build(self) -> list[Any]:
-        lead = Words(narrative.bound(self.study), look="lead")
+        lead = Words(narrative.bound(self.study))
         if "eigenvalues" not in self.study.tables:
             return [lead]
-        self.values, self.words = (
-            Plot(on_pick=self.set("eigenvalue")),
-            Plot(on_pick=self.set("feature")),
-        )
+        self.values, self.words = Plot(on_pick=self.set("eigenvalue")), Plot(on_pick=self.choose)
         self.follow(self._draw_direction, "eigenvalue")
-        parts = [
-            lead,
-            Words("Click an eigenvalue for its words.", look="aside"),
-            side_by_side(self.values, self.words),
-        ]
+        hint = Words("Click a dot or a bar for its direction's words.", look="aside")
+        parts = [lead, self.finder(), side_by_side([self.values], [self.words, hint])]
         if "bound_curve" not in self.study.tables:
             return parts
         n = round(self.study.moments.source[-1, -1])
-        sizes = sorted(
-            {max(round(n * factor), 1) for factor in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)}
-        )
+        sizes = {max(round(n * factor), 1) for factor in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)}
         more = [0, 10, 25, 50, 100, 200, 500, 1000, 2000, 5000]
-        self.n_source = mui.DiscreteSlider(
-            label="Source labels", options={f"{size:,}": size for size in sizes}, value=n, width=340
-        )
-        self.n_target = mui.DiscreteSlider(
-            label="Further target labels, at random",
-            options={f"{size:,}": size for size in more},
-            value=0,
-            width=340,
-        )
+        self.n_source = _slider("Source labels", sorted(sizes), n)
+        self.n_target = _slider("Further target labels, at random", more, 0)
         self.curve, self.figures = Plot(), Words()
         for slider in (self.n_source, self.n_target):
             slider.param.watch(lambda _: self._draw_curve(), "value")
         self._draw_curve()
-        return [
-            *parts,
-            side_by_side(
-                self.curve, pn.Column(self.n_source, self.n_target, self.figures, width=400)
-            ),
-        ]
+        return [*parts, side_by_side([self.curve], [self.n_source, self.n_target, self.figures])]
+
+    def more(self, feature: str) -> str:
+        return self.among_directions("eigenvalue_words", feature)
 
     def _draw_direction(self) -> None:
-        self.words.draw(charts.eigenvalue_words(self.study, self.state.eigenvalue, 300))
-        self.values.draw(charts.eigenvalues(self.study, self.state.eigenvalue, 640))
+        chosen = self.state.eigenvalue
+        self.words.draw(charts.eigenvalue_words(self.study, chosen, self.share(0.4, 130)))
+        self.values.draw(charts.eigenvalues(self.study, chosen, self.share(0.6, 90)))
 
     def _draw_curve(self) -> None:
-        h = self.study.facts["dimensions"]
-        sizes, alpha = (
-            (self.n_source.value, self.n_target.value),
-            self.study.facts["bound"]["alpha"],
-        )
-        bound = bound_at(self.study.moments, h, None, *sizes, alpha)
+        facts, sizes = self.study.facts, (self.n_source.value, self.n_target.value)
+        alpha = facts["bound"]["alpha"]
+        bound = bound_at(self.study.moments, facts["dimensions"], None, *sizes, alpha)
         self.figures.say(
             narrative.regret(
                 bound.n, bound.paper_finite, bound.exact_finite, bound.untaught, bound.penalised
@@ -183,65 +203,65 @@ class Bound(View):
         )
         marked = {"labels": bound.n, "paper": bound.paper_finite, "exact": bound.exact_finite}
         marked["penalised"] = bound.penalised or np.nan
-        self.curve.draw(charts.bound_curve(self.study, marked, 640))
+        self.curve.draw(charts.bound_curve(self.study, marked, self.share(0.6, 90)))
 
 
-class Features(View):
+def _slider(name: str, sizes: list[int], value: int) -> pn.widgets.DiscreteSlider:
+    options = {f"{size:,}": size for size in sizes}
+    return pn.widgets.DiscreteSlider(label=name, options=options, value=value, width=300)
+
+
+class Features(_OfWords):
     title = "Features"
 
     def build(self) -> list[Any]:
-        lead = Words(narrative.features(self.study), look="lead")
-        self.features = self.study.tables.get("features")
-        if self.features is None or self.features.empty:
+        self.listed = self.study.tables.get("features")
+        lead = Words(narrative.features(self.study))
+        if self.listed is None:
             return [lead]
-        self.search = mui.TextInput(label="Find a feature", size="small")
-        self.search.param.watch(lambda _: self._filter(), "value_input")
-        self.top, self.links, self.about = Plot(on_pick=self.set("feature")), Plot(), Words()
-        self.table = pn.widgets.Tabulator(
-            self._found(),
-            formatters={name: {"type": "plaintext"} for name in ("feature", "side")},
-            titles={
-                "feature": "Feature",
-                "side": "Speaks for",
-                "weight": "Weight",
-                "texts": "Texts",
-            },
-            disabled=True,
-            show_index=False,
-            height=230,
-            width=460,
-            layout="fit_columns",
-            widths={"feature": 150},
-            pagination=None,
-        )
-        self.table.on_click(
-            lambda event: self.set("feature")(self.table.value["feature"].iloc[event.row])
-        )
-        self.follow(self._draw, "feature")
-        return [
-            lead,
-            side_by_side(
-                pn.Column(self.search, self.top, width=660),
-                pn.Column(self.table, self.about, self.links, width=490),
-            ),
-        ]
+        # As in the chart, which gives its rows in equal parts to at most eight sides.
+        each = _ROWS // min(max(self.listed["side"].nunique(), 2), 8)
+        self.pages = self.listed.groupby("side").cumcount() // each + 1
+        options = sorted(set(self.pages.tolist())) or [1]
+        self.page = pn.widgets.Select(label="Page of the top features", options=options, width=170)
+        self.page.param.watch(lambda _: self._draw_list(), "value")
+        self.top, self.matches = Plot(on_pick=self.choose), Plot(on_pick=self.choose)
+        self.links, self.why = Plot(on_pick=self.choose), Words()
+        self.follow(self._draw_links, "feature")
+        self.follow(self._draw_list, "feature", "search")
+        left = [self.top, self.matches, self.page]
+        return [lead, self.finder(), side_by_side(left, [self.links, self.why])]
 
-    def _found(self) -> Any:
-        search = (self.search.value_input or "").strip().lower()
-        found = self.features[
-            self.features["feature"].str.lower().str.contains(search, regex=False)
-        ]
-        found = found.iloc[np.argsort(-found["weight"].abs().to_numpy(), kind="stable")]
-        return found[["feature", "side", "weight", "texts"]].round(3).reset_index(drop=True)
-
-    def _filter(self) -> None:
-        self.table.value = self._found()
-        self._draw()
-
-    def _draw(self) -> None:
-        feature = self.state.feature or self.features["feature"].iloc[0]
-        self.about.say(narrative.feature(self.study, feature))
-        self.links.draw(charts.coupling_bars(self.study, feature, 320))
-        self.top.draw(
-            charts.top_features(self.study, self.search.value_input or "", self.state.feature, 500)
+    def _draw_list(self) -> None:
+        search = self.state.search.strip()
+        found: Any = words_of(self.study).matching(search) if search else []
+        self.page.visible = not len(found) and len(self.page.options) > 1
+        if not len(found):
+            study = with_tables(self.study, features=self.listed[self.pages == self.page.value])
+            self.matches.draw(None)
+            self.top.draw(
+                charts.top_features(study, "", self.state.feature, self.share(0.6, 130), _ROWS)
+            )
+            return
+        words = pd.DataFrame(found.head(_ROWS)["feature", "side", "weight", "group"].to_dicts())
+        bars = word_bars(words, "weight", "Weight", colour("group", GROUPS), self.share(0.6, 190))
+        some = (
+            f"The {_ROWS} weightiest of {len(found):,}." if len(found) > _ROWS else "All of them."
         )
+        self.top.draw(None)
+        self.matches.draw(finished(bars, f"Features with “{search[:30]}”", some))
+
+    def _draw_links(self) -> None:
+        feature = self.state.feature or next(iter(self.listed["feature"]), "")
+        study = words_of(self.study).tracing(feature) if feature else self.study
+        chart = charts.coupling_bars(study, feature, self.share(0.4, 150))
+        self.links.draw(chart)
+        links = self.study.tables["couplings"]
+        if chart is not None or not feature:
+            self.why.say()
+        elif not self.study.task.has_linear_model:
+            self.why.say(_NO_SHARED_WORDS)
+        elif len(novel := links["novel"][links["feature"] == feature].unique()):
+            self.why.say(f"Top novel features that draw on “{feature}”: {', '.join(novel[:12])}.")
+        else:
+            self.why.say("Only a novel feature's weight can be traced to shared words.")

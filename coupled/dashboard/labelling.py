@@ -5,76 +5,44 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import panel_material_ui as mui
 
 from coupled import charts
-from coupled.dashboard.parts import Plot, Task, View, Words, download, side_by_side
-from coupled.errors import InputError
-from coupled.study import entered, narrative
+from coupled.dashboard.boxes import Boxes
+from coupled.dashboard.lone_model import LoneModel
+from coupled.dashboard.parts import (
+    Latest,
+    Plot,
+    Task,
+    View,
+    Words,
+    button,
+    download,
+    in_a_line,
+    side_by_side,
+    stack,
+)
+from coupled.study import narrative
 from coupled.study.running import refit
 from coupled.study.split import SAMPLE, TRAIN
 
-_PAGE = 5
-_SHOWN_CHARACTERS = 3_000
-_NO_TEXTS = (
-    "This study has no texts to label: an export, or a model alone, leaves them out. "
-    "To get them, run it with `coupled run --source ... --target ...`, or use the New study view."
+_NO_TEXTS = {
+    True: "An export leaves out the texts, so there are none to label. Open the study that it came "
+    "from, or make it again with coupled run --source ... --target ...",
+    False: "A model keeps no texts. To label some, pass the target's: explore(model, texts).",
+}
+_REFIT_YOURSELF = (
+    "A model keeps no source texts, so refit it in a cell. With views = explore(model, texts), "
+    "that is model.fit(X, y, X_target=texts, y_target=views.y_target)."
 )
 
 
 class _Labelling(View):
-    use = TRAIN
+    def lack(self) -> Words | None:
+        has_texts = self.study.labels is not None
+        return None if has_texts else Words(_NO_TEXTS[bool(self.study.facts.get("export"))])
 
-    def editor(self, rows: list[int]) -> pn.Column:
-        """The target's `rows`, a page at a time, each with a place for its label."""
-        labels, self.problem = self.study.labels, Words()
-        known, texts = labels.source.labels, labels.target.prose
-        listing = pn.Column(sizing_mode="stretch_width", max_width=1150)
-        pages = mui.Pagination(count=-(-len(rows) // _PAGE), value=0)
-        classes = sorted(set(known)) if self.study.facts["midpoint"] is None else None
-
-        def show_page(*_: Any) -> None:
-            shown = rows[(pages.value or 0) * _PAGE :][:_PAGE]
-            entries, lines = labels.table().groupby("position")["label"].last(), []
-            for row in shown:
-                common = {"label": f"Label of row {row + 1}", "size": "small", "width": 170}
-                typed = entries.get(row, "")
-                if classes:
-                    options = {"(no label)": ""} | {
-                        name: name for name in [*classes, typed] if name
-                    }
-                    box: Any = mui.Select(options=options, value=typed, **common)
-                else:
-                    box = mui.TextInput(
-                        value=typed,
-                        placeholder=f"{min(known):g} to {max(known):g}",
-                        **common,
-                    )
-                box.param.watch(partial(self._enter, row), "value")
-                lines.append(
-                    pn.Row(
-                        box,
-                        Words(texts[row][:_SHOWN_CHARACTERS], look="quoted"),
-                        sizing_mode="stretch_width",
-                    )
-                )
-            listing.objects = lines
-
-        pages.param.watch(show_page, "value")
-        show_page()
-        return pn.Column(self.problem, listing, pages, sizing_mode="stretch_width")
-
-    def _enter(self, row: int, event: Any) -> None:
-        try:
-            self.study.labels.enter({self.study.labels.target.prose[row]: event.new}, self.use)
-        except (InputError, OSError) as error:
-            self.problem.say(str(error), look="problem")
-        else:
-            self.problem.say()
-            self.update()
-
-    def update(self) -> None:
-        raise NotImplementedError
+    def texts(self, rows: list[int]) -> list[str]:
+        return [self.study.labels.target.prose[row] for row in rows]
 
     def download(self) -> Any:
         def content() -> io.BytesIO:
@@ -89,88 +57,97 @@ class LabelNext(_Labelling):
     def build(self) -> list[Any]:
         study = self.study
         if not study.task.takes_typed_labels:
+            advice = "Give it tagged target sentences in the target's file."
             return [
-                Words(
-                    "Label advice rests on Theorem 5, which does not cover a tagger.", look="lead"
-                )
+                Words("Label advice rests on Theorem 5, which does not cover a tagger.", advice)
             ]
-        if study.labels is None:
-            return [Words(_NO_TEXTS, look="lead")]
-        advised = study.advised
-        if advised:
-            lead = (
-                f"These {len(advised)} rows of {study.facts['target']} would teach the model most "
-                "if labelled, best first. Label some, then refit."
-            )
+        if lack := self.lack():
+            return [lack]
+        self.which = pn.widgets.RadioButtonGroup(options=["To label", "Entered"])
+        self.which.param.watch(lambda _: self._list(), "value")
+        self.lead, self.count, self.listing = Words(), Words(), stack()
+        self._list()
+        self._count()
+        controls = [self.which, self.download()]
+        if isinstance(study, LoneModel):
+            refitting: Any = Words(_REFIT_YOURSELF, look="aside")
         else:
-            lead = (
-                "There is no advice: the target has no unlabelled rows, "
-                "or the method has no subspace."
-            )
-        button = mui.Button(label="Refit with these labels")
-        self.task, self.count = Task(button), Words(look="aside")
-        button.on_click(lambda _: self.task.start(self._refit))
-        self.update()
-        return [
-            Words(lead, narrative.change(study), look="lead"),
-            side_by_side(button, self.download()),
-            self.task,
-            self.count,
-            self.editor(advised),
-        ]
+            controls.insert(1, again := button("Refit with these labels", main=True))
+            refitting = Task(again)
+            refitting.on_click(again, partial(refit, study), self._refitted)
+        change = Words(narrative.change(study))
+        return [self.lead, change, in_a_line(*controls), refitting, self.listing, self.count]
 
-    def update(self) -> None:
-        n = sum(entry["use"] == TRAIN for entry in entered.read(self.study.folder))
+    def _list(self) -> None:
+        labels = self.study.labels
+        if self.which.value == "Entered":
+            texts = labels.table().query(f"use == {TRAIN!r}")["text"].tolist()
+            lead = "The training labels entered so far. Correct or remove any, then refit."
+            lead = lead if texts else "No training label has been entered yet."
+        else:
+            texts = self.texts(self.study.advised)
+            lead = (
+                f"These {len(texts)} rows of {self.study.facts['target']} would teach the model "
+                "most if labelled, best first. Label some, then refit."
+                if texts
+                else "There is no advice: the target has no unlabelled rows, or the method has no "
+                "subspace."
+            )
+        self.lead.say(lead)
+        self.listing.objects = [Boxes(labels, texts, TRAIN, self._count)] if texts else []
+
+    def _count(self) -> None:
+        labels = self.study.labels
         self.count.say(
-            f"Labels entered and kept: {n}. The download is the whole target with them, "
-            "for `coupled run --target`.",
+            f"Training labels saved: {(labels.table()['use'] == TRAIN).sum()}, in the folder "
+            f"“{labels.folder.name}”. The download is the whole target with them, to run on.",
             look="aside",
         )
 
-    def _refit(self) -> str:
-        study = refit(self.study)
-        if self.state.study is self.study:
-            self.state.show(study)
+    def _refitted(self, _: Any) -> str:
+        self.state.refresh()
         return "Refitted."
 
 
 class DidItWork(_Labelling):
     title = "Did it work?"
-    use = SAMPLE
 
     def build(self) -> list[Any]:
         study = self.study
-        known = Words(
-            narrative.verdict(study) if "counts" in study.facts else None, narrative.scores(study)
-        )
+        self.verdict, self.scores, self.chart = Words(), Words(), Plot()
+        self._show(self._score())
         if not study.task.takes_typed_labels:
-            lead = (
-                "A tagger is scored on the target's tagged sentences, some of which are held out."
-            )
-            return [Words(lead, look="lead"), known, Plot(charts.confusions(study))]
-        if study.labels is None:
-            return [Words(_NO_TEXTS, look="lead"), known]
-        self.rows = study.labels.split().sample
-        if not self.rows:
-            return [Words("The target has no unlabelled rows to sample.", look="lead"), known]
-        self.result, self.chart = Words(), Plot()
-        self.update()
+            lead = "A tagger is scored on those of the target's tagged sentences that are held out."
+            return [Words(lead), self.verdict, self.scores, Plot(charts.confusions(study))]
+        if lack := self.lack():
+            return [lack, self.verdict, self.scores]
+        if not (rows := study.labels.split().sample):
+            return [
+                Words("The target has no unlabelled rows to sample."),
+                self.verdict,
+                self.scores,
+            ]
         lead = (
-            f"Label these random rows of {study.facts['target']}, in order, "
-            "to score the model beside "
-            "source-only. These labels are never trained on, and the interval allows for your "
-            "looking after each. About 50 can show a large difference."
+            f"Label these random rows of {study.facts['target']}, in order, to score the model. "
+            "These labels are never trained on. About 50 can show a large difference."
         )
-        return [
-            Words(lead, look="lead"),
-            self.result,
-            self.chart,
-            self.editor(self.rows),
-            self.download(),
-        ]
+        boxes = Boxes(
+            study.labels, self.texts(rows), SAMPLE, Latest(self._score, self._show, 0.3).ask
+        )
+        beside = [self.verdict, self.download()]
+        return [Words(lead), side_by_side([boxes], beside, 0.65), self.scores, self.chart]
 
-    def update(self) -> None:
-        study = self.study
-        n = len(study.labels.split().used_as(SAMPLE))
-        self.result.say(f"Rows labelled: {n}.", narrative.verdict(study), narrative.scores(study))
-        self.chart.draw(charts.scores(study))
+    def _score(self) -> tuple[list[str], Any, Any]:
+        study, said = self.study, []
+        if study.labels and study.task.takes_typed_labels:
+            said.append(f"Rows labelled: {len(study.labels.split().used_as(SAMPLE))}.")
+        if isinstance(study, LoneModel):
+            said += study.own_score()
+        elif "counts" in study.facts:
+            said.append(narrative.verdict(study))
+        return said, narrative.scores(study), charts.scores(study)
+
+    def _show(self, scored: tuple[list[str], Any, Any]) -> None:
+        self.verdict.say(*scored[0])
+        self.scores.say(scored[1])
+        self.chart.draw(scored[2])

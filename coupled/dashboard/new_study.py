@@ -1,16 +1,16 @@
 """Upload two files, and fit a study."""
 
 import tempfile
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import panel as pn
-import panel_material_ui as mui
 
 from coupled import limits
 from coupled.dashboard.findings import downloads
-from coupled.dashboard.parts import Task, View, Words, side_by_side
+from coupled.dashboard.parts import CONTROLS, Task, View, Words, button, in_a_line, side_by_side
 from coupled.errors import InputError
 from coupled.io.headers import HeaderInDoubt
 from coupled.io.selection import select
@@ -18,71 +18,81 @@ from coupled.io.tables import open_tables
 from coupled.methods import METHODS
 from coupled.study.job import Job
 from coupled.study.running import run_study
+from coupled.study.study import Study
 from coupled.study.tasks import tasks
 from coupled.tagging.reading import is_tagged_file
 
 _AUTOMATIC = {"(automatic)": ""}
-_CHUNK_BYTES = 5_000_000
-_TOO_LARGE = (
-    f"That file is over the limit of {limits.UPLOAD_BYTES // 10**6} MB. Use `coupled run` for it."
-)
+_MEGABYTES = limits.UPLOAD_BYTES // 10**6
+_HINTS = {
+    "tag_column": "e.g. ner, upos or 4",
+    "target_mix": "e.g. spam=0.05",
+    "class_weight": "e.g. balanced",
+    "encoder": "e.g. intfloat/e5-small-v2",
+    "held_out": str(Job.held_out),
+    "n_components": "100; for tags 200",
+    "n_pivots": str(Job.n_pivots),
+}
+_REAL = {"source": "amazon:books", "target": "amazon:kitchen"}
 
 
-class _Upload(pn.viewable.Viewer):
+class _Upload:
     """One domain's file, and the choice of its columns."""
 
-    def __init__(self, domain: str, about: str) -> None:
-        super().__init__()
+    def __init__(self, about: str, *settings: str) -> None:
+        self.about = about
         self.path: Path | None = None
         self.folder = tempfile.TemporaryDirectory(prefix="coupled-upload-")
-        self.file = mui.FileInput(
-            label=f"Upload the {domain}", chunk_size=_CHUNK_BYTES, variant="outlined"
+        self.file = pn.widgets.FileDropper(
+            chunk_size=5_000_000,
+            max_file_size=f"{_MEGABYTES}MB",
+            previews=[],
+            sizing_mode="stretch_width",
         )
-        # The widget's own size check says nothing on the page, so we look at the chunks ourselves.
-        widget: Any = self.file
-        self._pass_on, widget._handle_msg = widget._handle_msg, self._screen
-        self.text, self.label = (
-            mui.Select(
-                label=f"{domain.title()} {role} column", options=_AUTOMATIC, size="small", width=220
-            )
-            for role in ("text", "label")
-        )
+        self.choosers = {
+            name: pn.widgets.Select(label=CONTROLS[name], options=_AUTOMATIC, width=165)
+            for name in settings
+        }
         self.message = Words(about, look="aside")
-        self.file.param.watch(self._receive, "value", onlychanged=False)
+        self.parts = [self.file, in_a_line(*self.choosers.values()), self.message]
 
-    def _screen(self, message: dict[str, Any]) -> None:
-        if message.get("total_chunks", 0) * _CHUNK_BYTES <= limits.UPLOAD_BYTES:
-            self._pass_on(message)
-        elif message["chunk"] == 1:
-            self.path = None
-            self.message.say(_TOO_LARGE, look="problem")
-
-    def _receive(self, event: Any) -> None:
-        if event.new is None:
-            return
+    def receive(self) -> None:
         self.path, columns = None, []
-        try:
+        for name, content in self.file.value.items():
+            # A fit may still be reading the file before this one.
             path = Path(
-                self.folder.name, Path(self.file.filename).name.lstrip(".")[-120:] or "upload"
+                tempfile.mkdtemp(dir=self.folder.name),
+                Path(name).name.lstrip(".")[-120:] or "upload",
             )
-            path.write_bytes(event.new)
-            if is_tagged_file(str(path)):
-                self.path, found = path, f"{path.name}: tagged sentences."
-            else:
-                table = open_tables(path)[0]
-                self.path, columns = path, [] if table.layout else table.columns
-                found = str(select(table))
-            self.message.say(found)
-        except HeaderInDoubt as error:
-            self.path, columns = path, list(error.choices)
-            self.message.say(str(error), look="problem")
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            self.path = path
+            try:
+                table = None if is_tagged_file(path) else open_tables(path)[0]
+                columns = table.columns if table and not table.layout else []
+            except HeaderInDoubt as error:
+                columns = list(error.choices)
+            except (InputError, OSError):
+                pass  # `describe` says what is wrong.
+        for chooser in self.choosers.values():
+            chooser.param.update(options=_AUTOMATIC | {name: name for name in columns}, value="")
+
+    def describe(self, usual: dict[str, Any] | None, labels: Any) -> dict[str, Any]:
+        """Say how a fit would read the file, and give the names of the columns that it would."""
+        if self.path is None:
+            self.message.say(self.about, look="aside")
+            return {}
+        text, label, id = [*(box.value or None for box in self.choosers.values()), None][:3]
+        try:
+            if is_tagged_file(self.path):
+                self.message.say(f"{self.path.name}: tagged sentences.")
+                return {}
+            texts = [text] if text else []
+            chosen = select(open_tables(self.path, texts)[0], texts, label, id, usual, labels)
         except (InputError, OSError) as error:
             self.message.say(str(error), look="problem")
-        for choice in (self.text, self.label):
-            choice.param.update(options=_AUTOMATIC | {name: name for name in columns}, value="")
-
-    def __panel__(self) -> pn.Column:
-        return pn.Column(self.file, self.message, pn.Row(self.text, self.label), width=520)
+            return {}
+        self.message.say(str(chosen))
+        return chosen.names
 
 
 class NewStudy(View):
@@ -91,65 +101,87 @@ class NewStudy(View):
 
     def build(self) -> list[Any]:
         self.source = _Upload(
-            "source", "Texts with labels: a table such as CSV or xlsx, or tagged sentences."
+            "Texts with labels: a table such as CSV or xlsx, or tagged sentences.",
+            "text_column",
+            "label_column",
         )
         self.target = _Upload(
-            "target", "Texts to predict: a table, or one text a line. Labels are optional."
+            "Texts to predict: a table, or one text a line. Labels are optional.",
+            "target_text_column",
+            "target_label_column",
+            "id_column",
         )
-        small = {"size": "small", "width": 170}
         self.options = {
-            "task": mui.Select(
-                label="Task", options=_AUTOMATIC | {task: task for task in tasks()}, **small
-            ),
-            "method": mui.Select(label="Method", options=list(METHODS), **small),
-            "n_components": mui.TextInput(
-                label="n_components", placeholder="100; tagging 200", **small
-            ),
-            "n_pivots": mui.TextInput(label="n_pivots", value=str(Job.n_pivots), **small),
+            "task": _select("task", _AUTOMATIC | {task: task for task in tasks()}),
+            "method": _select("method", list(METHODS)),
+            **{name: _typed(name, hint) for name, hint in _HINTS.items()},
+            "ignore_target_labels": pn.widgets.Checkbox(label=CONTROLS["ignore_target_labels"]),
         }
-        fit, demo = mui.Button(label="Fit"), mui.Button(label="Run the demo", variant="outlined")
-        self.task, self.results = Task(fit, demo), side_by_side()
-        fit.on_click(lambda _: self.task.start(self._fit_uploads))
-        demo.on_click(lambda _: self.task.start(self._fit))
+        for upload in (self.source, self.target):
+            upload.file.param.watch(partial(self._received, upload), "value")
+            for chooser in upload.choosers.values():
+                chooser.param.watch(self._describe, "value")
+        self.options["ignore_target_labels"].param.watch(self._describe, "value")
+        works: dict[Any, Any] = {
+            button("Fit", main=True): self._fit_uploads,
+            button("Fit real reviews, books to kitchen (downloads 14 MB)"): partial(
+                self._fit, **_REAL
+            ),
+            button("Run the generated demo"): self._fit,
+        }
+        task, self.results = Task(*works), in_a_line()
+        for start, work in works.items():
+            task.on_click(start, work, self._fitted)
         lead = (
-            f"Fit a study on two files of up to {limits.UPLOAD_BYTES // 10**6} MB each, "
-            "or on the generated "
-            "demo. It is kept, with its texts, "
-            f"in the folder “{self.state.home.name}” on this computer."
+            f"Fit a study on two files of up to {_MEGABYTES} MB each (for larger ones, use coupled "
+            f"run). It is kept, with its texts, in the folder “{self.state.home.name}” on this "
+            "computer. An encoder that you name is downloaded once; no text leaves the computer."
         )
-        return [
-            Words(lead, look="lead"),
-            side_by_side(self.source, self.target),
-            pn.Spacer(height=16),
-            side_by_side(*self.options.values()),
-            side_by_side(fit, demo),
-            self.task,
-            self.results,
-        ]
+        source, target = (
+            [Words(name, look="heading"), *upload.parts]
+            for name, upload in (("Source", self.source), ("Target", self.target))
+        )
+        uploads, options = side_by_side(source, target, 0.5), in_a_line(*self.options.values())
+        return [Words(lead), uploads, options, in_a_line(*works), task, self.results]
 
-    def _fit_uploads(self) -> str:
+    def _received(self, upload: _Upload, _: Any) -> None:
+        upload.receive()
+        self._describe()
+
+    def _describe(self, *_: Any) -> None:
+        usual = self.source.describe(None, "needed")
+        ignored = self.options["ignore_target_labels"].value
+        self.target.describe(usual, "none" if ignored else "if any")
+
+    def _fit_uploads(self) -> Study:
         source, target = self.source, self.target
         if not source.path or not target.path:
-            raise InputError("Upload a readable source and target first.")
-        columns = {"text_column": source.text, "label_column": source.label}
-        columns |= {"target_text_column": target.text, "target_label_column": target.label}
-        return self._fit(
-            source=source.path,
-            target=target.path,
-            **{name: box.value for name, box in columns.items()},
-        )
+            raise InputError("Upload a source and a target first.")
+        columns = {name: box.value for name, box in (source.choosers | target.choosers).items()}
+        return self._fit(source=source.path, target=target.path, **columns)
 
-    def _fit(self, **settings: Any) -> str:
+    def _fit(self, **settings: Any) -> Study:
         settings |= {name: widget.value for name, widget in self.options.items()}
         folder = _new_folder(self.state.home, Job(**settings).slug)
         try:
-            study = run_study(folder, report=True, **settings)
+            return run_study(folder, report=True, **settings)
         finally:
             if not any(folder.iterdir()):
                 folder.rmdir()
+
+    def _fitted(self, study: Any) -> str:
         self.results.objects = downloads(study)
-        self.state.show(study)
-        return " ".join([f"Done: the other views now show {folder.name}.", *study.facts["notes"]])
+        self.state.show(study.folder)
+        done = f"Done: the other views now show {study.folder.name}."
+        return " ".join([done, *study.facts["notes"]])
+
+
+def _select(setting: str, options: Any) -> pn.widgets.Select:
+    return pn.widgets.Select(label=CONTROLS[setting], options=options, width=190)
+
+
+def _typed(setting: str, hint: str) -> pn.widgets.TextInput:
+    return pn.widgets.TextInput(label=CONTROLS[setting], placeholder=hint, width=190)
 
 
 def _new_folder(home: Path, name: str) -> Path:

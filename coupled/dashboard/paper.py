@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import panel_material_ui as mui
+import panel as pn
 
 from coupled.charts import paper
 from coupled.dashboard.parts import Plot, View, Words, side_by_side
@@ -19,22 +19,21 @@ class Paper(View):
         if not results:
             return [
                 Words(
-                    "Run `coupled reproduce` to test each claim of the paper, "
+                    "Run coupled reproduce to test each claim of the paper, "
                     "and see the results here.",
-                    look="lead",
                 )
             ]
         claims = claims_table(results)
-        parts: list[Any] = [Words(tally(results), look="lead")]
+        parts: list[Any] = [Words(tally(results))]
         if "pairs" in results:
             self.scores, self.pair = results["pairs"], ""
             methods = [name for name in self.scores["estimator"].unique() if name != "naive"]
-            self.method = mui.Select(label="Method", options=methods, value="coupled", size="small")
+            self.method = pn.widgets.Select(label="Method", options=methods, value="coupled")
             self.method.param.watch(lambda _: self._draw_grid(), "value")
             self.grid, self.bars = Plot(on_pick=self._draw_pair), Plot()
             self._draw_grid()
             self._draw_pair(paper.pair_names(self.scores).iloc[0])
-            parts += [self.method, side_by_side(self.grid, self.bars)]
+            parts += [self.method, side_by_side([self.grid], [self.bars], 0.45)]
         return [*parts, Words(claims.drop(columns="Report"))]
 
     def _draw_grid(self) -> None:

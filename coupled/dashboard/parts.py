@@ -1,71 +1,104 @@
 """Small pieces of page. Whatever they are given is shown as text, never as markup."""
 
+import asyncio
 import html
+import json
 import logging
-import threading
 from collections.abc import Callable
-from contextvars import Context, copy_context
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import panel as pn
-import panel_material_ui as mui
 
 from coupled import progress
-from coupled.charts.style import PICK, specification
+from coupled.charts.style import GROUPS, PICK, specification
 from coupled.dashboard.state import State
 from coupled.errors import InputError, worded
 
-HALF = 520
 CONTROLS = {
-    "task": "“Task”",
-    "text_column": "the text column's chooser",
-    "label_column": "“Source label column”",
-    "target_label_column": "“Target label column”",
+    "task": "Task",
+    "method": "Method",
+    "text_column": "Source text column",
+    "label_column": "Source label column",
+    "target_text_column": "Target text column",
+    "target_label_column": "Target label column",
+    "ignore_target_labels": "Ignore the target's labels",
+    "id_column": "Target id column",
+    "tag_column": "Tag column",
+    "target_mix": "Target mix",
+    "class_weight": "Class weights",
+    "held_out": "Held-out share",
+    "encoder": "Encoder",
+    "n_components": "Dimensions",
+    "n_pivots": "Pivots",
 }
-"""What messages call each setting that has a control."""
+"""The label of each setting's control, by which messages name it too."""
 
-_CSS = """:host {font-size: 15px; line-height: 1.5} p {margin: 0 0 6px; overflow-wrap: anywhere}
-table {border-collapse: collapse; font-size: 14px}
+_CSS = """:host {font-size: 15px; line-height: 1.45} p {margin: 0 0 6px; overflow-wrap: anywhere}
+table {border-collapse: collapse; font-size: 14px; margin-bottom: 12px}
 th, td {text-align: left; padding: 4px 14px 4px 0; border-bottom: 1px solid #ddd}"""
 _LOOKS = {
     "plain": {},
-    "lead": {"font-size": "16px"},
     "aside": {"color": "#555", "font-size": "13px"},
     "heading": {"font-size": "17px", "font-weight": "600"},
     "problem": {"color": "#8a3a00", "font-weight": "600"},
-    "quoted": {
-        "max-height": "130px",
-        "overflow-y": "auto",
-        "font-size": "14px",
-        "background": "#f5f5f5",
-        "padding": "6px 10px",
-    },
 }
+# Text must keep the font in which Vega measured it, or it is cut.
+_CHART_CSS = """svg.marks {max-width: 100%; height: auto; font-family: sans-serif}
+.vega-embed {max-width: 100%}
+:host([class*="by-"]) .role-mark text, :host(.by-feature) .role-axis-label text {
+  pointer-events: all; cursor: pointer}"""
+_CLICKED = "clicked"
+_BUTTON_CSS = f""":host .bk-btn {{font-size: 14px}}
+:host(.solid) .bk-btn.bk-btn-primary {{background: {GROUPS["shared"]}}}"""
 
 
-class Words(pn.pane.HTML):
+class _Redrawn:
+    def _update(self: Any, ref: str, model: Any) -> None:
+        """Panel would send the style sheets again, and in a notebook from the internet."""
+        changed = self._get_properties(model.document)
+        model.update(**{name: value for name, value in changed.items() if name != "stylesheets"})
+
+
+class Words(_Redrawn, pn.pane.HTML):
     """Paragraphs of plain text, or a table of it."""
 
     def __init__(self, *content: str | pd.DataFrame | None, look: str = "plain") -> None:
-        super().__init__(
-            sizing_mode="stretch_width", stylesheets=[_CSS], disable_math=True, max_width=1150
-        )
+        super().__init__(sizing_mode="stretch_width", stylesheets=[_CSS], disable_math=True)
         self.say(*content, look=look)
 
     def say(self, *content: str | pd.DataFrame | None, look: str = "plain") -> None:
+        names = {name: f"“{label}”" for name, label in CONTROLS.items()}
         pieces = [
-            f"<p>{html.escape(worded(piece, CONTROLS))}</p>"
+            f"<p>{html.escape(worded(piece, names))}</p>"
             if isinstance(piece, str)
             else piece.to_html(index=False, border=0)
             for piece in content
             if piece is not None
         ]
-        self.param.update(object="".join(pieces), styles=_LOOKS[look])
+        self.param.update(object="".join(pieces), styles=_LOOKS[look], visible=bool(pieces))
 
 
-Words.priority = False  # so that Panel never picks this pane for a plain string
+class _Vega(_Redrawn, pn.pane.Vega):
+    """It reports `_click`, since a Vega-Lite selection sees the marks of one layer alone."""
+
+    on_pick: Any = None
+
+    def _get_properties(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        events = [_CLICKED] if self.on_pick else []
+        return super()._get_properties(*arguments, **options) | {"events": events}
+
+    def _process_event(self, event: Any) -> None:
+        if picked := event.data["value"].get("picked"):
+            self.on_pick(picked)
+
+    def _get_sources(self, json: Any, sources: Any = None) -> dict:
+        """Data stay in the chart. Panel would keep every table that the pane had ever shown."""
+        return {}
+
+
+Words.priority = _Vega.priority = False  # so that Panel never picks these panes by itself
 
 
 class Plot(pn.viewable.Viewer):
@@ -73,62 +106,76 @@ class Plot(pn.viewable.Viewer):
 
     def __init__(self, chart: Any = None, on_pick: Callable[[Any], None] | None = None) -> None:
         super().__init__()
-        self.on_pick, self.holder = on_pick, pn.Column(margin=0)
-        self.pane: Any = None
+        self.on_pick, self.holder = on_pick, pn.Column(margin=0, styles={"max-width": "100%"})
         self.draw(chart)
 
     def draw(self, chart: Any) -> None:
-        self.holder.visible = chart is not None
         if chart is None:
+            self.holder.objects = []
             return
-        spec = specification(chart) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
-        if self.pane is not None:
-            self.pane.object = spec
+        spec, options, field = specification(chart), dict[str, Any](renderer="svg"), ""
+        # As strings, tables pass to the browser whole, and not value by value.
+        spec["datasets"] = {name: json.dumps(rows) for name, rows in spec["datasets"].items()}
+        selections, spec["params"] = spec.get("params", []), [{"name": PICK}]
+        if self.on_pick:
+            field = selections[0]["select"]["fields"][0] if selections else "feature"
+            options["patch"] = [{"op": "add", "path": "/signals/-", "value": _click(field)}]
+        spec["usermeta"] = {"embedOptions": options}
+        if self.holder.objects:
+            self.holder.objects[0].param.update(object=spec)
             return
-        self.pane = pn.pane.Vega(spec, debounce=0, margin=10)
-        selection: Any = self.pane.selection
-        if PICK in selection.param:
-            selection.param[PICK].allow_None = True  # Panel resets it to None on a redraw
-            selection.param.watch(self._picked, PICK, onlychanged=False)
-        self.holder.objects = [self.pane]
-
-    def _picked(self, event: Any) -> None:
-        if self.on_pick and event.new:
-            self.on_pick(next(iter(event.new[0].values())))
+        looks = {"stylesheets": [_CHART_CSS], "styles": {"max-width": "100%"}}
+        pane = _Vega(spec, margin=(4, 0), css_classes=[f"by-{field}"] * bool(field), **looks)
+        pane.on_pick = self.on_pick
+        self.holder.objects = [pane]
 
     def __panel__(self) -> pn.Column:
         return self.holder
 
 
-class Task(pn.viewable.Viewer):
-    """Long work off the server's thread, with its progress and any error on the page."""
+def _click(field: str) -> dict[str, Any]:
+    """A signal for a click on whatever names a thing, in any layer or panel or on an axis."""
+    others = " || datum.name || isString(datum.value) && datum.value" * (field == "feature")
+    picked = f"datum && item().mark.marktype != 'group' && (datum.{field}{others}) || 0"
+    return {"name": _CLICKED, "on": [{"events": "click", "update": f"{{picked: {picked}}}"}]}
 
-    def __init__(self, *buttons: mui.Button) -> None:
+
+class Task(pn.viewable.Viewer):
+    """Long work on another thread. The page is only ever changed from its own, step by step."""
+
+    def __init__(self, *buttons: pn.widgets.Button) -> None:
         super().__init__()
         self.buttons, self.message = buttons, Words()
-        self.bar = mui.LinearProgress(variant="indeterminate", visible=False, width=HALF)
+        self.bar = pn.indicators.Progress(visible=False, width=400)
 
-    def start(self, work: Callable[[], str]) -> None:
-        """Run `work`, which returns what to say when it is done."""
-        if not self.bar.visible:
+    def on_click(
+        self, button: pn.widgets.Button, work: Callable[[], Any], then: Callable[[Any], str]
+    ) -> None:
+        """`then` is given what `work` returned, and returns what to say."""
+
+        async def run(_: Any) -> None:
+            if self.bar.visible:
+                return
             self._busy(True)
-            threading.Thread(target=self._run, args=(work, copy_context()), daemon=True).start()
+            try:
+                self.message.say(then(await self._reporting(work)))
+            except (InputError, OSError) as error:
+                self.message.say(str(error), look="problem")
+            except Exception as error:
+                logging.exception("The work failed")
+                self.message.say(f"This failed unexpectedly: {error!r}", look="problem")
+            finally:
+                self._busy(False)
 
-    def _run(self, work: Callable[[], str], page: Context) -> None:
-        def say(words: str, look: str = "plain") -> None:
-            # On the server's thread, since the view may be gone by the time that this is shown.
-            page.run(pn.state.execute, partial(self.message.say, words, look=look))
+        button.on_click(run)
 
-        try:
-            with progress.listening(say):
-                say(work())
-        except (InputError, OSError) as error:
-            say(str(error), look="problem")
-        except Exception as error:
-            logging.exception("The work failed")
-            say(f"This failed unexpectedly: {error!r}", look="problem")
-        finally:
-            page.run(pn.state.execute, partial(self._busy, False))
+    async def _reporting(self, work: Callable[[], Any]) -> Any:
+        steps = ["Starting"]
+        with progress.listening(steps.append):
+            running = asyncio.ensure_future(asyncio.to_thread(work))
+        while not (await asyncio.wait([running], timeout=0.2))[0]:
+            self.message.say(steps[-1])
+        return running.result()
 
     def _busy(self, busy: bool) -> None:
         self.bar.visible = busy
@@ -136,11 +183,35 @@ class Task(pn.viewable.Viewer):
             button.disabled = busy
 
     def __panel__(self) -> pn.Column:
-        return pn.Column(self.bar, self.message, sizing_mode="stretch_width")
+        return stack(self.bar, self.message)
+
+
+class Latest:
+    """Work off the page's thread, of which only the last asked for matters."""
+
+    def __init__(self, work: Callable[[], Any], show: Callable[[Any], None], pause: float) -> None:
+        self.work, self.show, self.pause = work, show, pause
+        self.asked, self.running = 0, False
+
+    def ask(self) -> None:
+        self.asked += 1
+        if not self.running:
+            self.running = True
+            pn.state.execute(self._run)
+
+    async def _run(self) -> None:
+        try:
+            answered = 0
+            while answered != self.asked:
+                await asyncio.sleep(self.pause)
+                answered, result = self.asked, await asyncio.to_thread(self.work)
+            self.show(result)
+        finally:
+            self.running = False
 
 
 class View(pn.viewable.Viewer):
-    """One view of the state's study. It is built anew for each study."""
+    """One view of the state's study. It is built anew for each study, and for each visit."""
 
     title = ""
     needs_study = True
@@ -149,23 +220,28 @@ class View(pn.viewable.Viewer):
         super().__init__()
         self.state, self.study = state, state.study
         self.watchers: list[Any] = []
-        self.layout = pn.Column(*self.build(), sizing_mode="stretch_width")
+        self.layout = stack(*self.build())
 
     def build(self) -> list[Any]:
         raise NotImplementedError
+
+    def share(self, fraction: float, less: int = 0) -> int:
+        """Pixels: that much of the page's width, `less` what a chart's labels take."""
+        return int(fraction * self.state.width) - less
 
     def follow(self, redraw: Callable[[], None], *names: str) -> None:
         """Call `redraw` now, and when those parts of the state change."""
 
         def if_current(*_: Any) -> None:
             if self.state.study is self.study:
-                redraw()
+                with pn.io.hold():
+                    redraw()
 
         self.watchers.append(self.state.param.watch(if_current, list(names)))
         redraw()
 
     def set(self, name: str) -> Callable[[Any], Any]:
-        return lambda value: self.state.param.update(**{name: value})
+        return partial(setattr, self.state, name)
 
     def close(self) -> None:
         for watcher in self.watchers:
@@ -175,9 +251,30 @@ class View(pn.viewable.Viewer):
         return self.layout
 
 
-def side_by_side(*items: Any) -> pn.FlexBox:
-    return pn.FlexBox(*items, sizing_mode="stretch_width")
+def stack(*items: Any) -> pn.Column:
+    return pn.Column(*items, sizing_mode="stretch_width")
 
 
-def download(label: str, filename: str, content: Callable[[], Any]) -> mui.FileDownload:
-    return mui.FileDownload(label=label, filename=filename, callback=content, variant="outlined")
+def in_a_line(*items: Any) -> pn.FlexBox:
+    return pn.FlexBox(*items, sizing_mode="stretch_width", align_items="flex-end")
+
+
+def side_by_side(left: list[Any], right: list[Any], share: float = 0.6) -> pn.Row:
+    """Columns that never wrap, so a click's answer stays beside it. Charts shrink to fit."""
+    columns = (
+        pn.Column(*items, styles={"flex": f"{part} 1 0", "min-width": "0"})
+        for part, items in ((share, left), (1 - share, right))
+    )
+    return pn.Row(*columns, sizing_mode="stretch_width")
+
+
+def button(label: str, main: bool = False) -> pn.widgets.Button:
+    return pn.widgets.Button(
+        label=label, color="primary" if main else "default", stylesheets=[_BUTTON_CSS]
+    )
+
+
+def download(label: str, filename: str, content: Callable[[], Any]) -> pn.widgets.FileDownload:
+    return pn.widgets.FileDownload(
+        label=label, filename=filename, callback=content, stylesheets=[_BUTTON_CSS]
+    )

@@ -3,7 +3,6 @@
 import errno
 import gc
 import logging
-import warnings
 import webbrowser
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import panel as pn
 from tornado.websocket import WebSocketClosedError
 
 from coupled import progress
-from coupled.dashboard.app import EXTENSIONS, page
+from coupled.dashboard.app import page
 from coupled.errors import InputError
 
 ADDRESS = "127.0.0.1"
@@ -24,8 +23,7 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
     if not 0 < port < 65536:
         raise InputError(f"The port must be from 1 to 65535, not {port}.")
     folders = [folder] if folder else [Path("reports"), Path("notebooks/studies"), Path("studies")]
-    pn.extension(*EXTENSIONS)
-    warnings.filterwarnings("ignore", "reference already known")  # Bokeh, on a view shown again
+    pn.extension("vega", "filedropper")
     logging.getLogger("asyncio").addFilter(_worth_logging)
     try:
         server = pn.serve(

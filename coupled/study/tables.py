@@ -98,12 +98,7 @@ def word_map(model: Any, public: np.ndarray, features: pd.DataFrame) -> pd.DataF
             most_frequent(strength + 1e9 * listed + 1e-30, shown & census.novel, _FEATURES),
         ]
     )
-    moment = model.moments_.target
-    covariance = moment[:h, :h] - np.outer(moment[:h, -1], moment[:h, -1])
-    energy, axes = np.linalg.eigh(covariance)
-    root = axes * np.sqrt(np.maximum(energy, 0))
-    vectors = basis[words] @ root
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
+    root, vectors = _covariance_root(model), map_vectors(model, words)
     plane = np.zeros((h, 0))
     if len(coef) == 1:
         along = root.T @ (coef[0].astype(basis.dtype) @ basis)
@@ -114,6 +109,18 @@ def word_map(model: Any, public: np.ndarray, features: pd.DataFrame) -> pd.DataF
     x, y = (vectors @ np.hstack([plane, spread, np.zeros((h, 1))])[:, :2]).T
     columns = {"feature": census.names[words], "group": groups(model)[words], "x": x, "y": y}
     return pd.DataFrame(columns | {"texts": census.target[words], "strength": strength[words]})
+
+
+def map_vectors(model: Any, words: Any) -> np.ndarray:
+    """Of length 1, for the features at those positions. The map is a plane through these."""
+    vectors = model.target_basis_[words] @ _covariance_root(model)
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30)
+
+
+def _covariance_root(model: Any) -> np.ndarray:
+    moment, h = model.moments_.target, model.target_basis_.shape[1]
+    energy, axes = np.linalg.eigh(moment[:h, :h] - np.outer(moment[:h, -1], moment[:h, -1]))
+    return axes * np.sqrt(np.maximum(energy, 0))
 
 
 def bound_curve(model: Any, n: int, alpha: float | None) -> pd.DataFrame:

@@ -1,0 +1,38 @@
+// Tells when Python stops answering, and keeps the browser's address and the page in step.
+const PATIENCE = 4000, RETRY = 1500
+
+export function render({model, view}) {
+  const banner = Object.assign(document.createElement("p"), {role: "alert", hidden: true})
+  banner.textContent = model.when_lost
+  let waiting = null, retrying = null
+
+  function show(lost) {
+    banner.hidden = !lost
+    for (const part of view.parent.child_views)
+      if (part !== view) part.el.style.opacity = lost ? 0.55 : ""
+  }
+  function ping() {
+    if (waiting) return
+    waiting = setTimeout(() => { waiting = null; show(true) }, PATIENCE)
+    model.send_msg({})
+  }
+  model.on("msg:custom", () => { clearTimeout(waiting); waiting = null; show(false) })
+  for (const name of ["pointerdown", "keydown", "input"]) view.parent.el.addEventListener(name, ping)
+  ping()
+  if (!model.has_address) return banner
+
+  view.model.document.on_event("connection_lost", () => {
+    show(true)
+    const reload = () => fetch(location.pathname + "static/js/bokeh.min.js", {method: "HEAD", cache: "no-store"})
+      .then(() => location.reload(), () => {})
+    retrying ??= setInterval(reload, RETRY)
+  })
+  // Choosing a word is no new page, or Back would step through every word clicked.
+  const page = query => ["study", "view"].map(key => new URLSearchParams(query).get(key)).join()
+  model.on("query", () => {
+    history[page(model.query) === page(location.search) ? "replaceState" : "pushState"](null, "", model.query)
+  })
+  history.replaceState(null, "", model.query)
+  addEventListener("popstate", () => model.send_msg({query: location.search}))
+  return banner
+}

@@ -1,0 +1,151 @@
+"""`explore` inside a real JupyterLab."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+from browsing import CHARTS, boxes, free_port, mark, marks_on_a_visit, press, sees, statuses
+from playwright.sync_api import expect
+
+from coupled import run_study
+from coupled.study import entered
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+_COLOURS = """element => {
+  const colours = [getComputedStyle(element).color]
+  for (let at = element; at; at = at.parentElement ?? at.getRootNode().host)
+    if (getComputedStyle(at).backgroundColor !== "rgba(0, 0, 0, 0)")
+      return [...colours, getComputedStyle(at).backgroundColor]
+}"""
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("lab"), free_port()
+    run_study(folder / "demo", n_components=20, n_pivots=100)
+    own = {f"JUPYTER_{part}_DIR": str(folder / ".own") for part in ("CONFIG", "DATA", "RUNTIME")}
+    options = {
+        "ip": "127.0.0.1",
+        "port": port,
+        "IdentityProvider.token": "test",
+        "LabApp.expose_app_in_browser": True,
+        "LabApp.news_url": None,
+        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "ServerApp.allow_root": True,
+    }
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser"]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    log = folder / ".log"
+    with log.open("w") as file:
+        server = subprocess.Popen(command, cwd=folder, env=os.environ | own, stderr=file)
+    try:
+        while "is running at" not in log.read_text():
+            with pytest.raises(subprocess.TimeoutExpired):
+                server.wait(0.2)
+        yield SimpleNamespace(folder=folder, url=f"http://127.0.0.1:{port}/lab")
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+def command(page, name, **arguments):
+    page.evaluate("([n, a]) => jupyterapp.commands.execute(n, a).then(() => 0)", [name, arguments])
+
+
+def run_notebook(tab, lab, name, *cells):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(metadata=kernel)
+    notebook.cells = list(map(nbformat.v4.new_code_cell, cells))
+    nbformat.write(notebook, lab.folder / f"{name}.ipynb")
+    page = tab(f"{lab.url}/workspaces/{name}/tree/{name}.ipynb?token=test")
+    sees(page, "| Idle")
+    page.add_style_tag(content=".Toastify {display: none}")
+    command(page, "notebook:run-cell")
+    expect(page.get_by_role("button", name="Label next")).to_be_visible(timeout=90_000)
+    return page
+
+
+def brightness(colour):
+    return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
+
+
+def test_a_study_in_a_notebook(tab, lab):
+    shutil.copytree(lab.folder / "demo", study := lab.folder / "mine")
+    page = run_notebook(tab, lab, "study", 'import coupled\ncoupled.explore("mine")')
+    sent = []
+    session = page.context.new_cdp_session(page)
+    session.send("Network.enable")
+    session.on(
+        "Network.webSocketFrameSent", lambda e: sent.append(len(e["response"]["payloadData"]))
+    )
+
+    press(page, "Label next")
+    boxes(page).first.press("5")
+    page.keyboard.type("12")
+    press(page, "Refit with these labels")
+    sees(page, "from 0 to 3 target labels")
+    assert [entry["label"] for entry in entered.read(study)] == ["5", "1", "2"]
+    assert max(sent) < 100_000  # Jupyter hangs up on a message of 10 MB
+
+    for view, n in CHARTS.items():
+        assert marks_on_a_visit(page, view, n) == marks_on_a_visit(page, view, n)
+    press(page, "Subspaces")
+    mark(page, "direction: 3;").first.click()
+    expect(page.get_by_text("The words of direction 3")).to_be_in_viewport()
+
+    command(page, "docmanager:save")
+    cells = nbformat.read(lab.folder / "study.ipynb", 4).cells
+    assert [cell.cell_type for cell in cells] == ["code"] and cells[0].outputs
+    assert (lab.folder / "study.ipynb").stat().st_size < 1_000_000
+
+    command(page, "apputils:change-theme", theme="JupyterLab Dark")
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    press(page, "Try a text")
+    ink, paper = map(brightness, page.get_by_label("Your text").evaluate(_COLOURS))
+    assert paper - ink > 150
+    press(page, "Did it work?")
+    for part in (
+        page.locator("li p:visible").first,
+        boxes(page).first,
+        page.get_by_text("Rows labelled"),
+    ):
+        ink, paper = map(brightness, part.evaluate(_COLOURS))
+        assert paper - ink > 150
+    command(page, "apputils:change-theme", theme="JupyterLab Light")
+
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    boxes(page).first.press("3")
+    expect(statuses(page).first).to_contain_text("Not saved yet")
+    sees(page, "The kernel is not answering")
+    command(page, "notebook:run-cell")
+    sees(page, "This is the demo")
+    press(page, "Did it work?")
+    sees(page, "Rows labelled: 1")
+    page.faults[:] = [fault for fault in page.faults if "Cannot send" not in fault]
+
+
+def test_a_model_with_its_texts(tab, lab):
+    fit = """import coupled
+books, kitchen = coupled.load_corpus("demo:books"), coupled.load_corpus("demo:kitchen")
+texts, model = kitchen.unlabelled, coupled.CoupledRegressor(n_components=10, n_pivots=50)
+(views := coupled.explore(model.fit(books.texts, books.labels, X_target=texts), texts))"""
+    refit = """model.fit(books.texts, books.labels, X_target=texts, y_target=views.y_target)
+print("Trained on", sorted(filter(None, views.y_target)))"""
+    page = run_notebook(tab, lab, "model", fit, refit)
+    press(page, "Did it work?")
+    boxes(page).first.press("1")
+    sees(page, "On these the model has squared error")
+    press(page, "Label next")
+    sees(page, "would teach the model most")
+    boxes(page).first.press("4")
+    page.keyboard.press("2")
+    sees(page, "Training labels saved: 2")
+    command(page, "notebook:move-cursor-down")
+    command(page, "notebook:run-cell")
+    sees(page, "Trained on [2.0, 4.0]")
