@@ -22,11 +22,12 @@ from coupled.study.report import notebook_path
 RELEASED = "70e3367"
 SIZES = (200, 6_000, 60_000)
 VIEWS = {
-    "Subspaces": "A map of the weightiest words",
+    "Subspaces": "Texts on two directions",
+    "Word map": "A map of the weightiest words",
     "Bound": "The words of the worst-covered",
     "Features": "Shared words behind",
     "Try a text": "Type a text like",
-    "Label next": "Labels entered and kept",
+    "Label next": "Remove",
     "Did it work?": "Rows labelled",
 }
 
@@ -125,7 +126,9 @@ def browse(study, port):
         for view, awaited in VIEWS.items():
             if view == "Features" and coupled.Study.open(study).tables["features"].empty:
                 continue
-            times[f"open {view}"] = page.get_by_role("button", name=view, exact=True).evaluate(CLICK, awaited)
+            times[f"open {view}"] = page.get_by_role("button", name=view, exact=True).evaluate(
+                CLICK, awaited
+            )
             clicks = []
             page.wait_for_timeout(1500)
             for mark, words in chart_clicks(page, view):

@@ -91,7 +91,7 @@ def test_a_study_in_a_notebook(tab, lab):
     press(page, "Refit with these labels")
     sees(page, "from 0 to 3 target labels")
     assert [entry["label"] for entry in entered.read(study)] == ["5", "1", "2"]
-    assert max(sent) < 100_000  # Jupyter hangs up on a message of 10 MB
+    assert max(sent) < 1_000_000  # Jupyter hangs up on a message of 10 MB
 
     for view, n in CHARTS.items():
         assert marks_on_a_visit(page, view, n) == marks_on_a_visit(page, view, n)

@@ -2,15 +2,16 @@
 
 import os
 import re
-from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
+import jupyter_server
 import panel as pn
 from IPython.display import publish_display_data
 from IPython.utils.capture import capture_output
 from jupyter_server.serverapp import list_running_servers
-from panel.io.resources import CDN_DIST, DIST_DIR
+from panel.io.resources import CDN_DIST
 
 _STATIC = "panel-preview/static/"
 _BOKEH = re.compile(r"https://cdn\.bokeh\.org/bokeh/\w+/(bokeh[a-z-]*)-[\w.]+?\.min\.js")
@@ -42,14 +43,18 @@ def load_scripts() -> None:
 
 
 def _served_at() -> str | None:
-    """Where the server that started this kernel has this version's scripts, if it has."""
+    """Where this kernel's server has Panel's scripts, if the two were installed together."""
+    ours = os.environ.get("JPY_PARENT_PID"), jupyter_server.__version__
     for server in list_running_servers():
-        if str(server["pid"]) == os.environ.get("JPY_PARENT_PID"):
+        if (str(server["pid"]), server.get("version")) == ours:
             script = f"{server['url']}{_STATIC}extensions/panel/panel.min.js"
-            with (
-                suppress(OSError),
-                build_opener(ProxyHandler({})).open(script, timeout=5) as served,
-            ):
-                if served.read() == (DIST_DIR / "panel.min.js").read_bytes():
-                    return server["base_url"] + _STATIC
+            return server["base_url"] + _STATIC if _is_there(script) else None
     return None
+
+
+def _is_there(url: str) -> bool:
+    try:
+        with build_opener(ProxyHandler({})).open(url, timeout=5) as served:
+            return served.url == url
+    except OSError as error:
+        return getattr(error, "code", None) == HTTPStatus.FORBIDDEN  # The browser is logged in.
