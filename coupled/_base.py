@@ -1,7 +1,7 @@
 """What the text estimators share: checks, rows turned into features, and a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, Self
 
@@ -52,6 +52,9 @@ class Saved(BaseEstimator):
             options["encoder"] = str(options["encoder"])
         if is_dataclass(settings := options.get("settings")):
             options["settings"] = vars(settings)
+        for name, value in options.items():
+            if isinstance(value, Mapping) and name != "settings":  # JSON would make keys strings.
+                options[name] = {"$pairs": list(value.items())}
         plain = {name: value for name, value in fitted.items() if name not in parts}
         return {"options": options, "parts": parts, "fitted": plain}
 

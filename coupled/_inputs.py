@@ -94,7 +94,7 @@ class Domains:
             _same_length("X", size(X), "sample_domain", len(in_target))
             X_target = take(X, np.flatnonzero(in_target))
             y_target = None if y is None else y[in_target]
-        if not (kept := ~in_target & (weights > 0)).all():
+        if not (kept := ~in_target & (weights > 1e-9 * weights.max(initial=0))).all():
             X, y, weights = (
                 take(X, np.flatnonzero(kept)),
                 y if y is None else y[kept],
@@ -199,8 +199,7 @@ def _known(y_target: np.ndarray, y: np.ndarray) -> np.ndarray:
     blank = np.array([pd.isna(label) or label == "" for label in y_target], bool)
     # −1 is scikit-learn's and skada's mark for no label, unless the source has such labels.
     marked, in_source = (np.isin(of.astype(str), ["-1", "-1.0"]) for of in (y_target, y))
-    is_label = in_source.any() or y.dtype.kind == "f" and y.min() < 0
-    known = ~blank & (~marked | (is_label and not marked.all()))
+    known = ~blank & (~marked | (in_source.any() and not marked.all()))
     if known.all() and len(known) >= _PLACEHOLDER_ROWS and len(set(y_target)) == 1:
         warnings.warn(
             f"Every row of y_target is {y_target[0]!r}, so it is taken for a placeholder and not "

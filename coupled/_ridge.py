@@ -124,7 +124,7 @@ def solve_dual(
     def centred(scores: np.ndarray) -> np.ndarray:
         return root * (scores - share @ scores)
 
-    start = root * (Y - share @ Y / (share.sum() or 1)).astype(np.float32)
+    start = root * (Y - weights @ Y / max(weights.sum(), 1e-30)).astype(np.float32)
     return pull(_conjugate_gradients(lambda u: centred(kernel(pull(u))) + penalty * u, start, 0.06))
 
 

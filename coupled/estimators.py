@@ -72,7 +72,8 @@ class Predictor(LinearModel):
         target = {"X_target": X_target, "y_target": y_target, "sample_domain": sample_domain}
         domains = self._checked(X, y, X_source=X_source, sample_weight=sample_weight, **target)
         batches, labels = domains.labelled()
-        Y, levels = self._code(labels)
+        weights = np.append(domains.weights, np.ones(len(labels) - len(domains.y)))
+        Y, levels = self._code(labels, weights)
         rng = check_random_state(self.random_state)
 
         # 2. Featurise, and settle the method.
@@ -85,13 +86,13 @@ class Predictor(LinearModel):
         if not isinstance(data, Representation):
             data = project(self, data, method.projections, rng)
 
-        # 4. Solve: Equation 1, or what the method has in its place.
+        # 4. Solve: Equation 1 in `methods.coupled`, or what another method has in its place.
         progress.announce(f"Fitting {len(Y):,} labelled rows")
         learned = data.keeping(method.projections)
-        problem = self._problem(learned, domains, batches, rows, Y, levels)
+        problem = self._problem(learned, domains, batches, rows, Y, levels, weights)
         solution = method.solve(problem)
 
-        # 5. Store.
+        # 5. Store, with the moments from which `generalization_bound` gives Theorem 5.
         self._store(problem, solution)
         self.notes_ = notes + solution.notes
         return self
@@ -117,6 +118,8 @@ class Predictor(LinearModel):
     def _check_options(self) -> None:
         super()._check_options()
         method_named(self.method)
+        if not isinstance(self.settings, Settings | None):
+            raise InputError("settings must be a coupled.refined.Settings.")
         named = isinstance(self.encoder, str | os.PathLike | None)
         if not named and not callable(getattr(self.encoder, "encode", None)):
             raise InputError("encoder must be a model's name, a folder, or have encode(texts).")
@@ -159,9 +162,9 @@ class Predictor(LinearModel):
         rows: sparse.csr_array,
         Y: np.ndarray,
         levels: np.ndarray,
+        weights: np.ndarray,
     ) -> Problem:
         from_target = np.arange(len(Y)) >= len(domains.y)
-        weights = np.append(domains.weights, np.ones(from_target.sum()))
         class_weights, mix = self._told(levels, weights)
         encoded, settings = None, self.settings or Settings()
         if self.encoder is not None:
@@ -206,7 +209,7 @@ class Predictor(LinearModel):
             on_target = problem.target_rows @ self.target_basis_
             self.moments_ = paper.Moments.of(design, problem.Y, problem.from_target, on_target)
 
-    def _code(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _code(self, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Columns for least squares to fit, and each row's level."""
         raise NotImplementedError
 
@@ -241,7 +244,7 @@ class CoupledRegressor(RegressorMixin, Predictor):
 
     score = Predictor.score
 
-    def _code(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _code(self, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         try:
             y = labels.astype(np.float64)
         except (TypeError, ValueError) as error:
@@ -251,7 +254,7 @@ class CoupledRegressor(RegressorMixin, Predictor):
         if not np.isfinite(y).all():
             raise InputError("y holds infinity or NaN. Mend or drop those rows.")
         self.label_range_ = np.array([y.min(), y.max()])
-        return y[:, None], ((y > y.mean()) & (y > y.min())).astype(np.intp)
+        return y[:, None], ((y > np.average(y, weights=weights)) & (y > y.min())).astype(np.intp)
 
     def _link(self) -> Link:
         return Clip(*self.label_range_) if self.clip else Clip()
@@ -292,7 +295,7 @@ class CoupledClassifier(ClassifierMixin, Predictor):
         scores = self._scores(X, domain)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def _code(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _code(self, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if labels.dtype == object:
             if len({isinstance(label, str) for label in labels}) > 1:
                 raise InputError("y mixes words and numbers. Use one kind of label.")
@@ -309,9 +312,7 @@ class CoupledClassifier(ClassifierMixin, Predictor):
     def _told(self, levels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Any]:
         known = np.bincount(levels, weights) / weights.sum()
         mix = mix_of(self.target_mix, self.classes_, known)
-        return class_weights_of(
-            self.class_weight, self.classes_, known if mix is None else mix
-        ), mix
+        return class_weights_of(self.class_weight, self.classes_, known), mix
 
     def _link(self) -> Link:
         return Softmax()

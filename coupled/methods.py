@@ -51,8 +51,10 @@ def _least_squares(design: Matrix, problem: Problem, used: np.ndarray | bool = T
     fit = _ridge.fit_ridge(design, Y, problem.alpha, weights, _ridge.repeats(problem.rows))
     if not isinstance(link, Softmax):
         return fit
-    slope = calibrate(link, fit.held_out, Y, weights)[0]
-    shift = link.matching(slope * fit.held_out, weights, np.average(Y, 0, weights))
+    slope, shift = calibrate(link, fit.held_out, Y, weights)
+    # A class of a few rows cannot be told well enough to be named as often as it occurs.
+    matching = link.matching(slope * fit.held_out, weights, np.average(Y, 0, weights))
+    shift += problem.support.min() * (matching - shift)
     intercept, held_out = (slope * part + shift for part in (fit.intercept, fit.held_out))
     return _ridge.Fit(slope * fit.coef, intercept, held_out, fit.alpha)
 

@@ -40,7 +40,14 @@ class Problem(Representation):
         if self.mix is not None:
             by_level = by_level * self.mix / np.bincount(self.levels, self.sample_weights)
             by_level *= self.sample_weights.sum()
-        return self.sample_weights * by_level[self.levels]
+        weights = self.sample_weights * by_level[self.levels]
+        # A penalty that we choose must not depend on whether the weights were made to sum to 1.
+        return weights / min(weights.mean(), 1) if self.alpha is None else weights
+
+    @property
+    def support(self) -> np.ndarray:
+        """For each level, how far its rows are enough to stand for it: from 0 to 1."""
+        return np.minimum(np.bincount(self.levels, np.maximum(self.sample_weights, 1)) / 20, 1)
 
 
 @dataclass

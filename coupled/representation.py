@@ -42,9 +42,13 @@ class Representation:
     source_basis: np.ndarray
     target_rows: sparse.csr_array
     """All of them, or a random sample where they are many."""
+    projections: Projections
 
     def keeping(self, projections: Projections) -> "Representation":
         """With no basis but those asked for."""
+        is_part = not projections or (projections, self.projections) == ("target", "both")
+        if projections != self.projections and not is_part:
+            raise InputError("This representation lacks the method's projections. Learn its own.")
         return replace(
             self,
             target_basis=self.target_basis[:, : None if projections else 0],
@@ -120,7 +124,7 @@ def project(
     else:
         U_s, U_t = basis(projections == "both", "source"), basis(projections, "target")
     census = Census(rough.names, counts["source"], counts["target"])
-    return Representation(data.features, census, U_t, U_s, sample.kept)
+    return Representation(data.features, census, U_t, U_s, sample.kept, projections)
 
 
 def _views(views: Any, names: np.ndarray, rng: np.random.RandomState) -> np.ndarray:

@@ -44,7 +44,8 @@ class Encoded:
         chosen = set(_sample([labelled], 2 * most))
         known = from_target | [text in chosen for text in labelled]
         # Drawn before the labelled ones are left out, so that a new label encodes nothing new.
-        raw = sorted(set(_sample(target, most)) - set(labelled))
+        drawn = _sample(target, most)
+        raw = sorted(set(drawn) - set(labelled)) or ([] if from_target.any() else drawn)
         texts = [text for text, wanted in zip(labelled, known, strict=True) if wanted]
         vectors = encode(pretrained or encoder, texts + raw)
         of_labelled = np.zeros((len(labelled), vectors.shape[1]), np.float32)

@@ -101,6 +101,8 @@ def check_format(found: int, known: int, path: str | os.PathLike) -> None:
 def _decode(node: dict[str, Any], archive: Any) -> Any:
     if "$array" in node:
         return archive[node["$array"]]
+    if "$pairs" in node:
+        return dict(node["$pairs"])
     if "$objects" in node:
         return np.array(node["$objects"], dtype=object)
     if "$sparse" in node:

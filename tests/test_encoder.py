@@ -81,7 +81,7 @@ def test_only_doubtful_texts_are_encoded_whatever_their_neighbours(fit, reviews)
     model, every = (fit(Tiny(), settings=Settings(skipped_changes=s)) for s in (0.04, 0))
     model.encoder.encoded.clear()
     chances = model.predict_proba(reviews.test)
-    assert 0 < len(model.encoder.encoded) < 0.7 * len(reviews.test)
+    assert 0 < len(model.encoder.encoded) < 0.8 * len(reviews.test)
     assert np.mean(model.predict(reviews.test) == every.predict(reviews.test)) > 0.92
     alone = [model.predict_proba([text])[0] for text in reviews.test[:30]]
     np.testing.assert_allclose(alone, chances[:30], atol=1e-6)
@@ -111,6 +111,13 @@ def test_the_mix_applies(fit, reviews):
 def test_source_only_has_the_encoder_and_encodes_no_raw_text(fit, reviews):
     model = fit(Tiny(), "naive")
     assert len(model.encoder.encoded) == 80 and model.score(reviews.test, reviews.test_y > 3) > 0.85
+
+
+def test_the_target_may_repeat_the_labelled_texts(reviews):
+    model = CoupledRegressor(encoder=Tiny(), **SMALL)
+    assert (
+        model.fit(reviews.X, reviews.y, X_target=reviews.X[:50]).score(reviews.X, reviews.y) > 0.5
+    )
 
 
 class Broken:

@@ -150,6 +150,51 @@ def test_light_rows_hardly_count(reviews):
     assert misled < 0.65 and weighed > 0.8
 
 
+@pytest.mark.parametrize("method", ["refined", "naive"])
+def test_only_the_weights_ratios_matter(method, reviews):
+    def fit(y, weights):
+        model = CoupledRegressor(method, clip=False, **SMALL)
+        return model.fit(reviews.X, y, weights, X_target=reviews.raw).predict(reviews.test)
+
+    plain = fit(reviews.y, None)
+    np.testing.assert_allclose(fit(reviews.y, np.full(400, 1 / 400)), plain, atol=0.01)
+    outlier = fit(np.r_[1e4, reviews.y[1:]], np.r_[1e-12, np.ones(399)])
+    assert np.abs(outlier - plain).mean() < 0.25
+    np.testing.assert_allclose(fit(reviews.y + 1e7, None) - 1e7, plain, atol=0.05)
+
+
+def test_a_tiny_target_does_not_set_the_mix(classify, reviews):
+    good, bad = (np.flatnonzero(side) for side in (reviews.raw_y > 3, reviews.raw_y < 3))
+    raw = [reviews.raw[row] for row in (*good[:7], *bad[:2])]
+    assert classify(raw, y_target=["good"] * 7 + ["bad"] * 2).target_mix_[1] < 0.6
+
+
+@pytest.mark.parametrize("method", ["refined", "naive", "coupled"])
+def test_a_class_of_one_row_does_not_flood_the_answers(method, classify, reviews):
+    model = classify(reviews.raw, method, y_target=["odd"] + [None] * 899)
+    assert np.mean(model.predict(reviews.test) == "odd") < 0.03
+
+
+def test_dense_columns_may_have_any_units():
+    X, X_target = np.random.default_rng(0).standard_normal((2, 200, 10))
+    units = np.r_[100, np.ones(9)]
+    model = CoupledRegressor(**SMALL).fit(X * units, X.sum(axis=1), X_target=X_target * units)
+    assert model.score(X_target * units, X_target.sum(axis=1)) > 0.95
+
+
+def test_options_by_class_survive_saving(reviews, tmp_path):
+    options = {"class_weight": {np.int64(1): 2}, "target_mix": {5: 0.4}}
+    model = CoupledClassifier("naive", **options).fit(reviews.X, reviews.y.astype(int))
+    model.save(tmp_path / "model.npz")
+    assert load(tmp_path / "model.npz").get_params() == model.get_params()
+
+
+def test_another_methods_representation_is_refused(reviews):
+    learned = CoupledRegressor(**SMALL).represent(reviews.X, reviews.raw)
+    with pytest.raises(InputError, match="lacks the method's projections"):
+        CoupledRegressor("coupled").fit(reviews.X, reviews.y, representation=learned)
+
+
 def test_target_labels_help(fitted, reviews):
     model = CoupledRegressor(**SMALL).fit(
         reviews.X, reviews.y, X_target=reviews.raw, y_target=reviews.raw_y

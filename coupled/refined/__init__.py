@@ -10,7 +10,7 @@ from coupled._linalg import masked, most_frequent
 from coupled._links import Softmax, calibrate
 from coupled.problem import Problem, Solution
 from coupled.refined.answers import Answers
-from coupled.refined.evidence import Evidence, mix_given_labels, shares_of, trust_in_students
+from coupled.refined.evidence import Evidence, shares_of, target_mix, trust_in_students
 from coupled.refined.settings import Settings
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View, Words
@@ -41,7 +41,7 @@ def refined(problem: Problem) -> Solution:
     mix = problem.mix
     if mix is None:
         held_out = trainer.together(views, [fit.held_out for fit in teachers], shares)
-        mix = mix_given_labels(trainer, shares @ [said.mix for said in evidence], held_out)
+        mix = target_mix(trainer, shares @ [said.mix for said in evidence], held_out)
 
     # 3. Students, which count for as much as the raw rows can teach.
     trust, teachable = trust_in_students(trainer, views, teachers, evidence[0])

@@ -106,11 +106,23 @@ def _guesses(
     distance = np.sum((votes - source) ** 2 / source)
     change = (votes - source) * distance / (distance + settings.least_change + 1e-12)
     corrected = _shares(np.maximum(source + change / skill, 0.3 * votes))
-    return _shares(source**settings.evenness), corrected, votes
+    return (
+        _shares(source**settings.evenness),
+        corrected,
+        votes,
+    )
 
 
-def mix_given_labels(trainer: Trainer, guess: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The guess, mended by target labels. `scores` are held-out ones, for every row.
+def target_mix(trainer: Trainer, guess: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The guess, mended by any target labels. It stays near the source's where rows are few."""
+    source = trainer.mix_of(trainer.problem.sample_weights)
+    enough = min(trainer.in_target.sum() / trainer.settings.fewest_rows, 1)
+    change = _given_labels(trainer, guess, scores) - source
+    return _shares(source + enough * trainer.problem.support * change)
+
+
+def _given_labels(trainer: Trainer, guess: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """`scores` are held-out ones, for every row, with a spread of 1.
 
     It counts how the labels differ from what their scores foretold, and not the labels themselves.
     So rows that were chosen for their scores, as advised ones are, do not bias it.
@@ -119,7 +131,7 @@ def mix_given_labels(trainer: Trainer, guess: np.ndarray, scores: np.ndarray) ->
     if not known.size:
         return guess
     coded, once = Softmax.code(trainer.problem.levels[known], len(guess)), np.ones(len(known))
-    scores = scores * 0.15
+    scores = scores / Softmax.usual_slope
     slope = calibrate(Softmax(), scores[known], coded, once)[0]
     logits, worth = as_logits(slope * scores[trainer.in_target]), trainer.settings.guess_worth
     weights = np.full(len(logits), worth / len(logits))

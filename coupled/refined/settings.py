@@ -1,6 +1,8 @@
-"""Every constant of the `refined` method. One set serves every task; docs/refined.md ablates it."""
+"""The tuned constants of `refined`. One set serves every task; docs/refined.md ablates it."""
 
 from dataclasses import dataclass
+
+from coupled.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,9 @@ class Settings:
     least_skill: float = 0.55
     """Errors pull votes toward the source's mix. Correcting for a poorer voter magnifies noise."""
 
+    fewest_rows: int = 50
+    """A smaller target says less of the mix of texts to come than the source does."""
+
     # Target labels
     target_row_weight: float = 3.0
     """A labelled target row has no change of domain to cross."""
@@ -82,3 +87,7 @@ class Settings:
     skipped_changes: float = 0.01
     """A text is not encoded if the words are so sure that, by this rule, the encoder would have
     changed only this share of the raw texts' answers. With 0, every text is encoded."""
+
+    def __post_init__(self) -> None:
+        if self.folds < 2 or 0 != self.rounds < self.folds:
+            raise InputError("Settings need at least 2 folds, and no round or one for each fold.")

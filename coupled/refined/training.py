@@ -22,7 +22,8 @@ class Trainer:
         self.fold = _ridge.repeats(first.rows) % settings.folds
         self.in_target = np.append(problem.from_target, np.ones(len(self.fold) - self.n, bool))
         self.members = np.eye(problem.levels.max() + 1)[problem.levels]
-        self.level_means = self.members.T @ problem.Y / self.members.sum(axis=0)[:, None]
+        weighed = self.members.T * problem.sample_weights
+        self.level_means = weighed @ problem.Y / weighed.sum(axis=1, keepdims=True)
         self.weights = problem.sample_weights / problem.sample_weights.mean()
         self.weights *= np.where(problem.from_target, settings.target_row_weight, 1)
         if problem.from_target.sum() >= 2 * settings.folds:

@@ -1,13 +1,14 @@
 """A view of the rows, labelled ones above raw ones, and ridge regression on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from coupled import _ridge
-from coupled._linalg import Matrix
+from coupled._linalg import Matrix, inverse_root
 from coupled.refined.settings import Settings
 
 
@@ -74,8 +75,8 @@ class View:
         by_labels, by_guesses = (freedom * (columns @ (pull * of)) for of in (labelled, ~labelled))
         on_projection = length * (projected.T @ pull)
         scores = self.rows @ (by_labels + by_guesses) + self.projected @ on_projection
-        intercept = (weights @ (Y - scores[used]) / max(weights.sum(), 1e-30)).astype(np.float32)
-        scores += intercept
+        intercept = weights @ (Y - scores[used]) / max(weights.sum(), 1e-30)
+        scores = scores + intercept
         return Fit(by_labels, by_guesses, on_projection, intercept, scores, scores)
 
     def relevance(self, in_target: np.ndarray, ratio: float) -> np.ndarray | float:
@@ -87,8 +88,13 @@ class View:
 
     def _scale(self, used: np.ndarray, members: np.ndarray, settings: Settings) -> Any:
         """A feature's penalty is alpha / scale²."""
-        spread = self.rows[self.known].var(axis=0).sum() * settings.vector_alpha
-        return np.float32(spread or 1) ** -0.5
+        return self.unit / np.float32(settings.vector_alpha**0.5)
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """What gives the columns one spread, whatever their units, and the rows a length of 1."""
+        spread = self.rows[self.known].var(axis=0) * self.rows.shape[1]
+        return inverse_root(spread).astype(np.float32)[:, None]
 
 
 class Words(View):
