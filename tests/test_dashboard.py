@@ -206,6 +206,8 @@ def test_try_a_text_in_two_tabs(tab, url, folder):
     first.get_by_label("Your text").fill(long)
     sees(first, f"Adapted model: {model.predict([long])[0]:#.3g}")
     sees(first, "All 2,104 words are read")
+    answer = first.get_by_text("Adapted model")
+    assert answer.evaluate("p => p.getRootNode().host.style.opacity") in ("", "1")
 
 
 def test_label_by_key_refit_correct_and_check(tab, url, folder):

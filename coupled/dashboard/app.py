@@ -1,6 +1,9 @@
 """The views as tabs: in a page of their own, or in a notebook."""
 
 import os
+import threading
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -84,12 +87,29 @@ class Views(pn.viewable.Viewer):
                 lack = "There is no study yet. Make one in the New study view."
                 raise InputError(self.state.problem or lack)
             self.shown = kind(self.state)
+            if self.state.study:
+                _prepare(self.state.study, self.state.width)
         except InputError as error:
             return Words(str(error), look="problem")
         return self.shown.layout
 
     def __panel__(self) -> pn.Column:
         return self.layout
+
+
+@lru_cache(maxsize=4)
+def _prepare(study: Study, width: int) -> None:
+    """While the first view is being read, load and draw what the others will need."""
+
+    def prepare() -> None:
+        with suppress(InputError):  # The view that needs it will say so.
+            for kind in (Subspaces, WordMap, Bound, Features):
+                kind(State([], study, width))
+            _ = study.model, study.source_only, study.advised
+
+    timer = threading.Timer(1, prepare)
+    timer.daemon = True
+    timer.start()
 
 
 def explore(model: Any, texts: Any = None, folder: str | os.PathLike | None = None) -> Views:

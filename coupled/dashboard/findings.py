@@ -11,7 +11,7 @@ import panel as pn
 from coupled import charts
 from coupled.charts.features import REST
 from coupled.charts.style import GROUPS, colour, finished, word_bars
-from coupled.dashboard.parts import Plot, View, Words, download, in_a_line, side_by_side
+from coupled.dashboard.parts import Plot, View, Words, download, in_a_line, kept, side_by_side
 from coupled.dashboard.words import with_tables, words_of
 from coupled.diagnostics.theorems import bound_at
 from coupled.study import folder as files
@@ -20,7 +20,7 @@ from coupled.study import narrative
 _ROWS = 16
 _NO_SHARED_WORDS = (
     "A tagger has no shared words to show. It scales each word's vector to one length, so a novel "
-    "word's score is no sum of other words' weights. The bars show the routes that it came by."
+    "word's score is no sum of other words' weights. Its top features are split by route instead."
 )
 
 
@@ -68,10 +68,14 @@ class Overview(_OfWords):
     def build(self) -> list[Any]:
         study, half = self.study, self.share(0.5)
         outcome = charts.scores(study, width=half) or charts.spread(study, width=half - 90)
-        features = Plot(charts.top_features(study, width=half - 130, rows=12), self._open_feature)
+        features = Plot(
+            kept(charts.top_features, study, "", "", half - 130, 12), self._open_feature
+        )
         return [
             Words(*narrative.summary(study)),
-            side_by_side([Plot(outcome), Plot(charts.split(study, half - 130))], [features], 0.5),
+            side_by_side(
+                [Plot(outcome), Plot(kept(charts.split, study, half - 130))], [features], 0.5
+            ),
             Words(narrative.scores(study), narrative.classes(study), narrative.views(study)),
             Plot(charts.confusions(study)),
             in_a_line(*downloads(study)),
@@ -104,7 +108,7 @@ class Subspaces(_OfWords):
     def build(self) -> list[Any]:
         lead, tables = Words(narrative.subspaces(self.study)), self.study.tables
         if "reach" not in tables:
-            return [lead, Plot(charts.split(self.study))]
+            return [lead, Plot(kept(charts.split, self.study))]
         self.reach, self.words = Plot(on_pick=self.set("direction")), Plot(on_pick=self.choose)
         self.points, numbers = Plot(), tables["reach"]["direction"].tolist()
         self.across, self.up = (
@@ -127,13 +131,13 @@ class Subspaces(_OfWords):
 
     def _draw_direction(self) -> None:
         direction = self.state.direction or None
-        self.words.draw(charts.reach_words(self.study, direction, self.share(0.4, 130)))
-        self.reach.draw(charts.reach(self.study, direction, self.share(0.6, 90)))
+        self.words.draw(kept(charts.reach_words, self.study, direction, self.share(0.4, 130)))
+        self.reach.draw(kept(charts.reach, self.study, direction, self.share(0.6, 90)))
         self.up.value = direction or self.up.options[-1]
         self._draw_points()
 
     def _draw_points(self) -> None:
-        self.points.draw(charts.documents(self.study, self.across.value, self.up.value, 460))
+        self.points.draw(kept(charts.documents, self.study, self.across.value, self.up.value, 460))
 
 
 class WordMap(_OfWords):
@@ -157,7 +161,7 @@ class WordMap(_OfWords):
     def _draw(self) -> None:
         feature = self.state.feature
         study = feature and words_of(self.study).placing(feature) or self.study
-        self.map.draw(charts.word_map(study, "", feature, self.share(1, 70)))
+        self.map.draw(kept(charts.word_map, study, "", feature, self.share(1, 70)))
 
 
 class Bound(_OfWords):
@@ -189,8 +193,8 @@ class Bound(_OfWords):
 
     def _draw_direction(self) -> None:
         chosen = self.state.eigenvalue
-        self.words.draw(charts.eigenvalue_words(self.study, chosen, self.share(0.4, 130)))
-        self.values.draw(charts.eigenvalues(self.study, chosen, self.share(0.6, 90)))
+        self.words.draw(kept(charts.eigenvalue_words, self.study, chosen, self.share(0.4, 130)))
+        self.values.draw(kept(charts.eigenvalues, self.study, chosen, self.share(0.6, 90)))
 
     def _draw_curve(self) -> None:
         facts, sizes = self.study.facts, (self.n_source.value, self.n_target.value)
@@ -203,7 +207,11 @@ class Bound(_OfWords):
         )
         marked = {"labels": bound.n, "paper": bound.paper_finite, "exact": bound.exact_finite}
         marked["penalised"] = bound.penalised or np.nan
-        self.curve.draw(charts.bound_curve(self.study, marked, self.share(0.6, 90)))
+        self.curve.draw(kept(_curve, self.study, tuple(marked.items()), self.share(0.6, 90)))
+
+
+def _curve(study: Any, marked: tuple, width: int) -> Any:
+    return charts.bound_curve(study, dict(marked), width)
 
 
 def _slider(name: str, sizes: list[int], value: int) -> pn.widgets.DiscreteSlider:
@@ -237,13 +245,18 @@ class Features(_OfWords):
         found: Any = words_of(self.study).matching(search) if search else []
         self.page.visible = not len(found) and len(self.page.options) > 1
         if not len(found):
-            study = with_tables(self.study, features=self.listed[self.pages == self.page.value])
+            page = self.listed[self.pages == self.page.value]
+            study = self.study if self.page.value == 1 else with_tables(self.study, features=page)
             self.matches.draw(None)
             self.top.draw(
-                charts.top_features(study, "", self.state.feature, self.share(0.6, 130), _ROWS)
+                kept(
+                    charts.top_features, study, "", self.state.feature, self.share(0.6, 130), _ROWS
+                )
             )
             return
         words = pd.DataFrame(found.head(_ROWS)["feature", "side", "weight", "group"].to_dicts())
+        if self.listed["weight"].min() >= 0:  # With many classes, a weight's sign names none.
+            words["feature"] = words["side"] + ":  " + words["feature"]
         bars = word_bars(words, "weight", "Weight", colour("group", GROUPS), self.share(0.6, 190))
         some = (
             f"The {_ROWS} weightiest of {len(found):,}." if len(found) > _ROWS else "All of them."
@@ -254,7 +267,7 @@ class Features(_OfWords):
     def _draw_links(self) -> None:
         feature = self.state.feature or next(iter(self.listed["feature"]), "")
         study = words_of(self.study).tracing(feature) if feature else self.study
-        chart = charts.coupling_bars(study, feature, self.share(0.4, 150))
+        chart = kept(charts.coupling_bars, study, feature, self.share(0.4, 150))
         self.links.draw(chart)
         links = self.study.tables["couplings"]
         if chart is not None or not feature:
@@ -263,5 +276,8 @@ class Features(_OfWords):
             self.why.say(_NO_SHARED_WORDS)
         elif len(novel := links["novel"][links["feature"] == feature].unique()):
             self.why.say(f"Top novel features that draw on “{feature}”: {', '.join(novel[:12])}.")
+        elif words_of(self.study).is_novel(feature):
+            light = "An export traces only its top features."
+            self.why.say(light if self.study.facts.get("export") else "No shared word adds to it.")
         else:
             self.why.say("Only a novel feature's weight can be traced to shared words.")

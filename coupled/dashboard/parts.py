@@ -5,14 +5,14 @@ import html
 import json
 import logging
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
 import panel as pn
 
 from coupled import progress
-from coupled.charts.style import GROUPS, PICK, specification
+from coupled.charts.style import GROUPS, INK, PICK, specification
 from coupled.dashboard.state import State
 from coupled.errors import InputError, worded
 
@@ -35,9 +35,11 @@ CONTROLS = {
 }
 """The label of each setting's control, by which messages name it too."""
 
-_CSS = """:host {font-size: 15px; line-height: 1.45} p {margin: 0 0 6px; overflow-wrap: anywhere}
+_CSS = """:host {line-height: 1.45} p {margin: 0 0 6px; overflow-wrap: anywhere}
 table {border-collapse: collapse; font-size: 14px; margin-bottom: 12px}
 th, td {text-align: left; padding: 4px 14px 4px 0; border-bottom: 1px solid #ddd}"""
+# A style that is merely left out stays in the browser, so every look sets them all.
+_PLAIN = {"color": INK, "font-size": "15px", "font-weight": "400", "opacity": "1"}
 _LOOKS = {
     "plain": {},
     "aside": {"color": "#555", "font-size": "13px"},
@@ -77,7 +79,9 @@ class Words(_Redrawn, pn.pane.HTML):
             for piece in content
             if piece is not None
         ]
-        self.param.update(object="".join(pieces), styles=_LOOKS[look], visible=bool(pieces))
+        self.param.update(
+            object="".join(pieces), styles=_PLAIN | _LOOKS[look], visible=bool(pieces)
+        )
 
 
 class _Vega(_Redrawn, pn.pane.Vega):
@@ -113,9 +117,8 @@ class Plot(pn.viewable.Viewer):
         if chart is None:
             self.holder.objects = []
             return
-        spec, options, field = specification(chart), dict[str, Any](renderer="svg"), ""
-        # As strings, tables pass to the browser whole, and not value by value.
-        spec["datasets"] = {name: json.dumps(rows) for name, rows in spec["datasets"].items()}
+        spec = dict(chart) if isinstance(chart, dict) else _specified(chart)
+        options, field = dict[str, Any](renderer="svg"), ""
         selections, spec["params"] = spec.get("params", []), [{"name": PICK}]
         if self.on_pick:
             field = selections[0]["select"]["fields"][0] if selections else "feature"
@@ -131,6 +134,18 @@ class Plot(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         return self.holder
+
+
+def _specified(chart: Any) -> dict[str, Any]:
+    spec = specification(chart)
+    # As strings, tables pass to the browser whole, and not value by value.
+    return spec | {"datasets": {name: json.dumps(rows) for name, rows in spec["datasets"].items()}}
+
+
+@lru_cache(maxsize=64)
+def kept(draw: Callable[..., Any], *arguments: Any) -> dict[str, Any] | None:
+    """A chart that its arguments settle, for a `Plot`. Altair takes longer than the browser."""
+    return None if (chart := draw(*arguments)) is None else _specified(chart)
 
 
 def _click(field: str) -> dict[str, Any]:

@@ -72,14 +72,18 @@ class Vocabulary:
         if self._is_listed(name):
             return narrative.feature(self.study, name)
         if (row := self._row(name)) is None:
-            light = " An export keeps only common words." * bool(self.study.facts.get("export"))
-            return f"The model has no feature “{name}”.{light}"
+            if self.study.facts.get("export"):
+                return f"This export has nothing on “{name}”. The study that it came from may have."
+            return f"The model has no feature “{name}”."
         unit = self.study.task.unit
         weight = f"It speaks for {row['side']}, with weight {row['weight']:+.2g}."
         return (
             f"“{name}” is {row['group']}: it is in {row['source']:,} source {unit} and "
             f"{row['texts']:,} target ones. {weight if row['weight'] else 'It has no weight.'}"
         )
+
+    def is_novel(self, name: str) -> bool:
+        return (self._row(name) or {}).get("group") == "novel"
 
     def tracing(self, name: str) -> Study:
         """The study, with tables that trace this feature if it is novel."""
