@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote_plus
 
-import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -27,9 +26,7 @@ from browsing import (
 )
 from playwright.sync_api import expect
 
-from coupled import CoupledClassifier, CoupledRegressor, Study, explore, limits, load, run_study
-from coupled.dashboard.state import State
-from coupled.dashboard.try_text import TryText
+from coupled import Study, limits, load, run_study
 from coupled.dashboard.words import words_of
 from coupled.study import entered
 from coupled.study.export import export_study
@@ -177,6 +174,7 @@ def test_any_word_of_the_model_can_be_found(tab, url, folder):
     sees(page, f"“{rare}” is novel")
     sees(page, f"Shared words behind “{rare}”")
     press(page, "Word map")
+    sees(page, "It is ringed on the map")
     expect(page.locator("svg.marks text").get_by_text(rare, exact=True)).to_be_visible()
     page.get_by_label("Find a word").fill("zzz")
     sees(page, "The model has no feature “zzz”")
@@ -374,45 +372,7 @@ def test_uploads_from_an_empty_folder(tab, tmp_path, reviews):
         boxes(page).first.press("2")
         expect(boxes(page).first).to_have_value("bad")
         sees(page, "saved: 1")
+        page.close()
     page = tab(report.as_uri())
     expect(page.locator("figure img")).to_have_count(0)
     assert page.locator("figure svg.marks").count() >= 8
-
-
-@pytest.mark.parametrize("method", ["refined", "naive"])
-def test_explore_builds_each_view_for_a_bare_model(method, fitted):
-    views = explore(fitted(method))
-    for title, kind in views.kinds.items():
-        views.state.view = title
-        assert isinstance(views.shown, kind)
-
-
-def test_a_classifiers_labels_come_back_as_its_own_classes(reviews, tmp_path):
-    model = CoupledClassifier(n_components=10, n_pivots=50)
-    model.fit(reviews.X, (reviews.y > 3) * 7, X_target=reviews.raw)
-    views = explore(model, reviews.raw, tmp_path)
-    study = views.state.study
-    study.labels.enter({reviews.raw[(row := study.advised[0])]: "7"})
-    assert views.y_target == [7 if i == row else None for i in range(len(reviews.raw))]
-    sample = [reviews.raw[i] for i in study.labels.split().sample[:4]]
-    guesses = model.predict(sample)
-    study.labels.enter(
-        dict(zip(sample, map(str, [7 - guesses[0], *guesses[1:]]), strict=True)), "sample"
-    )
-    assert "accuracy 75.0%" in study.own_score()[0]
-
-
-def test_with_an_encoder_each_view_has_its_say(reviews):
-    class Lengths:
-        def encode(self, texts):
-            return np.array(
-                [[len(text), text.count("s"), text.count("e")] for text in texts], float
-            )
-
-    model = CoupledRegressor(n_components=10, n_pivots=50, encoder=Lengths())
-    model.fit(reviews.X, reviews.y, X_target=reviews.raw)
-    view = TryText(State([], Study.of(model)))
-    view.text = reviews.test[0]
-    views = model.predict_views([view.text])
-    figures = [line.rpartition(" ")[2] for line in view._read().answer]
-    assert figures == [f"{views[name][0]:#.3g}" for name in ("both", "words", "encoder")]

@@ -3,6 +3,7 @@
 import errno
 import gc
 import logging
+import warnings
 import webbrowser
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ def serve(folder: Path | None, port: int, show: bool) -> None:
         raise InputError(f"The port must be from 1 to 65535, not {port}.")
     folders = [folder] if folder else [Path("reports"), Path("notebooks/studies"), Path("studies")]
     pn.extension("vega", "filedropper")
+    warnings.filterwarnings("ignore", "reference already known")  # Bokeh, on a click in a chart
     logging.getLogger("asyncio").addFilter(_worth_logging)
     try:
         server = pn.serve(
