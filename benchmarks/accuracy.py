@@ -8,10 +8,9 @@ import pandas as pd
 from common import corpus, main, sklearn_source_only
 from joblib import Parallel, delayed
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 from suite import ABLATIONS
-from topics import SHARES, generate_topics
 
 from coupled import CoupledClassifier, CoupledRegressor, suggest_labels
 from coupled.refined import Settings
@@ -144,49 +143,6 @@ def counts(options):
     return means(over_pairs(work, options, names), "model")
 
 
-def classes(options):
-    """Eight generated classes, with the target's mix the same as the source's or reversed."""
-    rows = []
-    for seed in range(options.seeds):
-        for mix, shares in (("same", SHARES), ("reversed", SHARES[::-1])):
-            X, y = generate_topics("mail", 1500, seed)
-            texts, labels = generate_topics("tickets", 6000, seed, shares)
-            raw, seen = texts[:4000], set(texts[:4000])
-            test = [i for i in range(4000, 6000) if texts[i] not in seen]
-            models = {"scikit-learn": sklearn_source_only(RidgeClassifier()).fit(X, y)}
-            for method in ("coupled", "refined"):
-                models[method] = CoupledClassifier(method, random_state=seed).fit(
-                    X, y, X_target=raw
-                )
-            for name, model in models.items():
-                scores = score(labels[test], model.predict([texts[i] for i in test]), None)
-                rows.append({"mix": mix, "model": name} | scores)
-    return 100 * means(pd.DataFrame(rows), "mix", "model")
-
-
-def labels(options):
-    """Accuracy with labelled target reviews, tested on 950 others."""
-
-    def work(source, target, seed):
-        pair = Pair(source, target)
-        train, test, spare = pair.draw(seed, None, 950)
-        source_only = stars(pair.fit(sklearn_source_only(), train), test)["accuracy"]
-        for n in (0, 50, 100, 200, 500, 1000):
-            known = part(spare, slice(n))
-            model = pair.fit(CoupledRegressor(random_state=seed), train, known)
-            row = {
-                "labels": n,
-                "refined": stars(model, test)["accuracy"],
-                "source-only": source_only,
-            }
-            if n:
-                alone = sklearn_source_only().fit(known.texts, known.labels)
-                row["target-only"] = stars(alone, test)["accuracy"]
-            yield row
-
-    return means(over_pairs(work, options), "labels")
-
-
 def advice(options):
     """Advised against random target labels, for method="coupled" on the distant pairs."""
 
@@ -235,5 +191,5 @@ def skada(options):
 
 
 if __name__ == "__main__":
-    parts = [pairs, guards, counts, classes, labels, advice, ablation, skada]
+    parts = [pairs, guards, counts, advice, ablation, skada]
     main(parts, seeds=3, jobs=2, every=1, only="")
