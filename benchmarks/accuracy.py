@@ -167,7 +167,8 @@ def ablation(options):
         for condition, train, test in [("plain", source, target), skewed]:
             pair = Pair(train, test)
             for name, change in ABLATIONS.items():
-                estimator = CoupledRegressor(settings=Settings(**change), random_state=seed)
+                settings = Settings(for_numbers=Settings().for_numbers | change)
+                estimator = CoupledRegressor(settings=settings, random_state=seed)
                 yield {"part": name, condition: stars(pair.fit(estimator, train), test)["accuracy"]}
 
     return means(over_pairs(work, options, seeds=1), "part")

@@ -226,7 +226,7 @@ ABLATIONS = {
     "no early students": {"early_alpha": 2},
     "no projection": {"projection": 0},
     "no contrast": {"contrast": False},
-    "no relevance": {"relevance": 1e9, "numbers_relevance": 1e9},
+    "no relevance": {"relevance": 1e9},
     "no evening": {"evenness": 1},
     "votes always corrected": {"tolerable_noise": 1e3},
     "votes never corrected": {"tolerable_noise": 0},

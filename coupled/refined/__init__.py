@@ -28,7 +28,7 @@ def refined(problem: Problem) -> Solution:
     """Teachers learn from the labels, students from their guesses, and the two are blended."""
     settings = problem.settings
     if not isinstance(problem.link, Softmax):
-        settings = replace(settings, evenness=1, doubt=0, relevance=settings.numbers_relevance)
+        settings = replace(settings, **settings.for_numbers)
     views = _views(problem, settings)
     trainer = Trainer(problem, views[0], settings)
 

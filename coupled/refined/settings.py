@@ -1,8 +1,26 @@
 """The tuned constants of `refined`. One set serves every task; docs/refined.md ablates it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coupled.errors import InputError
+
+_FOR_NUMBERS = {
+    # A number says more than a class, so it bears a closer fit, on the words more than on Π_t.
+    "teacher_alpha": 1.8,
+    "student_alpha": 1.2,
+    "early_alpha": 6.0,
+    "sharpness": 4.0,
+    "projection": 0.4,
+    "spectrum": 0.0,
+    # No half of a scale is rare by nature, and a word's scarcity often does tell of the mean.
+    "evenness": 1.0,
+    "relevance": 8.0,
+    "votes_believed": 0.75,
+    "tolerable_noise": 0.25,
+    "least_spread": 0.0,
+    # Scores that the target shrinks are cautious enough as they are.
+    "doubt": 0.0,
+}
 
 
 @dataclass(frozen=True)
@@ -16,8 +34,6 @@ class Settings:
     """For the first students. Broad strokes move the guesses furthest, and are quick to fit."""
     vector_alpha: float = 3.0
     """Times the three above, for dense vectors."""
-    numbers_alpha: float = 0.6
-    """Times them, for regression: a number says more than a class, and bears a closer fit."""
     few_classes: int = 4
     """With more, the penalties fall in proportion, as each class has fewer of the rows."""
     contrast: bool = True
@@ -47,12 +63,10 @@ class Settings:
 
     # The target's mix of levels
     evenness: float = 0.5
-    """The first guess at classes is the source's mix to this power, since another domain's is
+    """The first guess is the source's mix to this power, since another domain's is
     seldom as skewed in the same way."""
     relevance: float = 2.0
     """The voter discounts a word that the target uses this many times less: its lack would vote."""
-    numbers_relevance: float = 8.0
-    """The same for regression, where a word's scarcity more often does tell of the mean."""
     votes_believed: float = 0.5
     """The least that the votes move that guess. Those of a stronger teacher move it further."""
     tolerable_noise: float = 0.18
@@ -77,7 +91,7 @@ class Settings:
 
     # Answers
     doubt: float = 0.5
-    """Class scores shrink by up to this share where the domain shifts them most."""
+    """Scores shrink by up to this share where the domain shifts them most."""
 
     # The encoder
     encoder_trust: float = 0.5
@@ -87,6 +101,9 @@ class Settings:
     skipped_changes: float = 0.01
     """A text is not encoded if the words are so sure that, by this rule, the encoder would have
     changed only this share of the raw texts' answers. With 0, every text is encoded."""
+
+    for_numbers: dict[str, float] = field(default_factory=lambda: dict(_FOR_NUMBERS))
+    """What regression has in place of the above."""
 
     def __post_init__(self) -> None:
         if self.folds < 2 or 0 != self.rounds < self.folds:

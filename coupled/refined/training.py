@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from coupled import _ridge
-from coupled._links import Softmax, as_logits, calibrate, class_shifts
+from coupled._links import as_logits, calibrate, class_shifts
 from coupled.problem import Problem
 from coupled.refined.settings import Settings
 from coupled.refined.views import Fit, View
@@ -118,8 +118,6 @@ class Trainer:
         settings, given = self.settings, self.problem.alpha
         if given is not None:
             return given * usual / settings.student_alpha
-        if not isinstance(self.problem.link, Softmax):
-            return usual * settings.numbers_alpha
         return usual * min(1, settings.few_classes / len(self.level_means))
 
     def mix_of(self, weights: np.ndarray) -> np.ndarray:
