@@ -147,7 +147,7 @@ def test_light_rows_hardly_count(reviews):
         )
         for w in (None, weights)
     )
-    assert misled < 0.65 and weighed > 0.8
+    assert misled < 0.6 and weighed > misled + 0.2
 
 
 @pytest.mark.parametrize("method", ["refined", "naive"])
