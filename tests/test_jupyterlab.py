@@ -138,7 +138,9 @@ texts, model = kitchen.unlabelled, coupled.CoupledRegressor(n_components=10, n_p
     refit = """model.fit(books.texts, books.labels, X_target=texts, y_target=views.y_target)
 print("Trained on", sorted(filter(None, views.y_target)))"""
     page = run_notebook(tab, lab, "model", fit, refit)
-    press(page, "Did it work?")
+    for view in ("Bound", "Features", "Label next", "Subspaces", "Did it work?"):  # in haste
+        page.get_by_role("button", name=view).dispatch_event("click")
+    sees(page, "Rows labelled: 0")
     boxes(page).first.press("1")
     sees(page, "On these the model has squared error")
     press(page, "Label next")

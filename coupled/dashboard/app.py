@@ -17,7 +17,7 @@ from coupled.dashboard.link import Link
 from coupled.dashboard.lone_model import LoneModel
 from coupled.dashboard.new_study import NewStudy
 from coupled.dashboard.paper import Paper
-from coupled.dashboard.parts import View, Words, stack
+from coupled.dashboard.parts import View, Words, in_a_line, stack
 from coupled.dashboard.state import State
 from coupled.dashboard.try_text import TryText
 from coupled.errors import InputError
@@ -26,6 +26,7 @@ from coupled.study.study import Study
 _OF_A_STUDY = (Overview, Subspaces, WordMap, Bound, Features, TryText, LabelNext, DidItWork)
 _ALL = (*_OF_A_STUDY, NewStudy, Paper)
 _NOTEBOOK_WIDTH = 900
+_USERS_OWN = ("value", "value_input", "active", "clicks")
 _BLUE = GROUPS["shared"]
 # Charts are drawn for white, so the views are a white sheet in any theme.
 _SHEET = {"background": "#fff", "color": INK, "color-scheme": "light"} | {
@@ -36,11 +37,18 @@ _SHEET = {"background": "#fff", "color": INK, "color-scheme": "light"} | {
     "--bokeh-base-font": "system-ui, sans-serif",
     "font-family": "system-ui, sans-serif",
 }
-_TABS_CSS = f""":host(.solid) .bk-btn-group .bk-btn.bk-btn-default {{background: none; border: none;
-  border-radius: 0; box-shadow: none; flex: none; padding: 9px 13px; font-size: 15px; color: #444}}
-:host(.solid) .bk-btn-group .bk-btn.bk-btn-default.bk-active {{color: {_BLUE};
-  box-shadow: inset 0 -3px {_BLUE}}} .bk-btn-group {{flex-wrap: wrap}}
-:host {{border-bottom: 1px solid #ddd}}"""
+_TAB_CSS = f""":host(.solid) .bk-btn-group .bk-btn[class] {{background: none; border: none;
+  border-radius: 0; box-shadow: none; padding: 9px 13px; font-size: 15px; color: #444}}
+:host(.solid) .bk-btn-group .bk-btn.bk-btn-primary[class] {{color: {_BLUE};
+  box-shadow: inset 0 -3px {_BLUE}}}"""
+
+
+class _Sheet(pn.Column):
+    def _on_msg(self, ref: str, manager: Any, msg: Any) -> None:
+        """A notebook echoes every change that Python makes. Come late, it would undo newer ones."""
+        events = msg["content"]["events"]
+        events[:] = [e for e in events if e["kind"] != "ModelChanged" or e["attr"] in _USERS_OWN]
+        super()._on_msg(ref, manager, msg)
 
 
 class Views(pn.viewable.Viewer):
@@ -50,15 +58,20 @@ class Views(pn.viewable.Viewer):
         super().__init__()
         self.state, self.kinds = state, {kind.title: kind for kind in kinds}
         self.shown: View | None = None
-        self.tabs = pn.widgets.RadioButtonGroup(
-            options=list(self.kinds), sizing_mode="stretch_width", stylesheets=[_TABS_CSS]
-        )
+        # Buttons, since a group's value would be echoed over a later click.
+        self.tabs = {
+            title: pn.widgets.Button(
+                label=title, margin=0, stylesheets=[_TAB_CSS], on_click=self._chosen
+            )
+            for title in self.kinds
+        }
+        strip = in_a_line(*self.tabs.values())
+        strip.param.update(margin=(4, 10, 6, 10), styles={"border-bottom": "1px solid #ddd"})
         # The form of a new study is hidden, not taken away, so it keeps its files and its fit.
         self.stage, self.form = stack(), stack()
-        self.layout = stack(link, self.tabs, self.stage, self.form)
-        self.layout.styles = _SHEET
+        parts = link, strip, self.stage, self.form
+        self.layout = _Sheet(*parts, sizing_mode="stretch_width", styles=_SHEET)
         self._show()
-        self.tabs.param.watch(self._chosen, "value")
         state.param.watch(self._show, ["view", "study", "problem"])
 
     @property
@@ -69,14 +82,16 @@ class Views(pn.viewable.Viewer):
         return self.state.study.y_target()
 
     def _chosen(self, event: Any) -> None:
-        self.state.view = event.new
+        self.state.view = event.obj.label
 
     def _show(self, *_: Any) -> None:
         kind = self.kinds.get(self.state.view, Overview)
         if self.shown:
             self.shown.close()
         with pn.io.hold():
-            self.shown, self.tabs.value, self.form.visible = None, kind.title, kind is NewStudy
+            self.shown, self.form.visible = None, kind is NewStudy
+            for title, tab in self.tabs.items():
+                tab.color = "primary" if title == kind.title else "default"
             if kind is NewStudy and not self.form.objects:
                 self.form.objects = [NewStudy(self.state).layout]
             self.stage.objects = [] if kind is NewStudy else [self._built(kind)]

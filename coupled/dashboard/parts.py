@@ -249,8 +249,7 @@ class View(pn.viewable.Viewer):
 
         def if_current(*_: Any) -> None:
             if self.state.study is self.study:
-                with pn.io.hold():
-                    redraw()
+                redraw()
 
         self.watchers.append(self.state.param.watch(if_current, list(names)))
         redraw()
