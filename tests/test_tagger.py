@@ -117,8 +117,8 @@ def test_scikit_learn_conventions(models):
     ("options", "arguments", "message"),
     [
         ({"method": "reweighted"}, {}, "no instance weighting"),
-        ({"alpha": 0}, {}, "alpha is 0"),
-        ({"n_components": 2.5}, {}, "n_components must be .* not 2.5"),
+        ({"alpha": 0}, {}, "`alpha` is 0"),
+        ({"n_components": 2.5}, {}, "`n_components` must be .* not 2.5"),
         ({"n_pivots": 10**6}, {}, "over the limit"),
         ({"random_state": "x"}, {}, "random_state"),
         ({"encoder": object()}, {}, "name, or a folder"),

@@ -215,7 +215,7 @@ class CoupledTagger(Saved):
             others = ", ".join(name for name in METHODS if name != "reweighted")
             raise InputError(f"The tagger has no instance weighting. Choose from: {others}.")
         if not isinstance(self.alpha, Real) or not 0 < float(self.alpha) < np.inf:
-            raise InputError(f"alpha is {self.alpha!r}. The tagger needs a number above 0, like 1.")
+            raise InputError(f"`alpha` is {self.alpha!r}. A tagger needs a number above 0, like 1.")
         if not isinstance(self.random_state, Integral | np.random.RandomState | None):
             raise InputError(f"random_state is {self.random_state!r}. Give a whole number or None.")
         if not isinstance(self.encoder, str | os.PathLike | None):
