@@ -48,8 +48,8 @@ def summary(study: Study) -> list[str]:
         )
     if encoder := facts["encoder"]:
         sentences.append(
-            f"It reads each text twice: by its words, and by the encoder {encoder['name']}, which "
-            f"has {encoder['share']:.0%} of the say. The features shown are the word model's."
+            f"Beside the words it has the encoder {encoder['name']}, with {encoder['share']:.0%} "
+            "of the say wherever it is asked. The features shown are the word model's."
         )
     if facts["novel_share"] is not None:
         sentences.append(
