@@ -80,13 +80,14 @@ def turn(folder: Path) -> Iterator[None]:
             settle(folder)
         yield
     finally:
-        lock.release()
-        with suppress(OSError):  # A first run that fails leaves nothing.
+        # A first run that fails leaves nothing. It tidies up before a waiting run may start.
+        with suppress(OSError):
             if is_free(folder):
                 for name in (_LOCK, _TURN):
                     (folder / name).unlink(missing_ok=True)
                 if is_new:
                     folder.rmdir()
+        lock.release()
 
 
 @contextmanager
