@@ -65,8 +65,8 @@ def test_runs_into_one_folder_take_turns(pair_files, tmp_path):
         run = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         assert any("Waiting for another run" in said for said in run.stderr)
         assert folder.is_free(tmp_path / "s")
-    run.communicate(timeout=120)
-    assert run.returncode == 0 and Study.open(tmp_path / "s").model
+    messages = run.communicate(timeout=120)[1]
+    assert run.returncode == 0 and Study.open(tmp_path / "s").model, messages
 
 
 def test_a_folder_that_cannot_be_written_is_refused_before_the_fit(pair_files, tmp_path):

@@ -10,6 +10,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -63,12 +64,13 @@ def turn(folder: Path) -> Iterator[None]:
     """The right to fit into `folder`, for which a second run waits. It proves that we can write."""
     lock, is_new = locked(folder, _TURN), not folder.exists()
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            progress.announce(f"Waiting for another run in {folder.name} to finish")
-            lock.acquire()
+        for attempt in count():
+            folder.mkdir(parents=True, exist_ok=True)  # A first run that fails takes it away.
+            with suppress(Timeout, FileNotFoundError):
+                lock.acquire(timeout=0.2)
+                break
+            if not attempt:
+                progress.announce(f"Waiting for another run in {folder.name} to finish")
     except OSError as error:
         raise InputError(f"{folder} cannot be written ({error.strerror}). Give another.") from error
     try:

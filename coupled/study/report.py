@@ -75,7 +75,8 @@ def write_report(folder: Path, painter: Painter | None = None) -> None:
         for number, cell in enumerate([c for c in notebook["cells"] if c["cell_type"] == "code"]):
             token = _showing.set(partial(_keep, cell["outputs"], painter))
             try:
-                exec(source := "".join(cell["source"]), names)
+                # Compiled first: after Ctrl-C inside a string, Python exits by the signal.
+                exec(compile(source := "".join(cell["source"]), "<cell>", "exec"), names)
             finally:
                 _showing.reset(token)
             cell["execution_count"] = number + 1
