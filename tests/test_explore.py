@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from bokeh.document import Document
+from panel.models.comm_manager import CommManager
+from pyviz_comms import Comm
 
 from coupled import CoupledClassifier, CoupledRegressor, Study, explore
 from coupled.dashboard.state import State
@@ -14,6 +17,23 @@ def test_explore_builds_each_view_for_a_bare_model(method, fitted):
     for title, kind in views.kinds.items():
         views.state.view = title
         assert isinstance(views.shown, kind)
+
+
+def test_an_event_from_a_closed_view_costs_no_other_in_its_batch(fitted):
+    views, document = explore(fitted("naive")), Document()
+    document.add_root(root := views.layout.get_root(document, Comm()))
+
+    def click(part):
+        values = {"type": "map", "entries": [["model", part._models[root.ref["id"]][0].ref]]}
+        event = {"type": "event", "name": "button_click", "values": values}
+        return {"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}
+
+    late = click(views.shown.layout)
+    views.state.view = "Try a text"
+    batch = {"events": [late, click(views.tabs["Features"])]}
+    message = {"header": {"msgid": "1", "msgtype": "PATCH-DOC"}, "metadata": {}, "content": batch}
+    views.layout._on_msg(root.ref["id"], CommManager(), message | {"_buffers": {}})
+    assert views.state.view == "Features"
 
 
 def test_a_classifiers_labels_come_back_as_its_own_classes(reviews, tmp_path):

@@ -45,10 +45,12 @@ _TAB_CSS = f""":host(.solid) .bk-btn-group .bk-btn[class] {{background: none; bo
 
 class _Sheet(pn.Column):
     def _on_msg(self, ref: str, manager: Any, msg: Any) -> None:
-        """A notebook echoes every change that Python makes. Come late, it would undo newer ones."""
-        events = msg["content"]["events"]
-        events[:] = [e for e in events if e["kind"] != "ModelChanged" or e["attr"] in _USERS_OWN]
-        super()._on_msg(ref, manager, msg)
+        """A notebook sends its events in batches, and echoes every change that Python makes."""
+        # One at a time: Bokeh drops a whole batch over one event from a view that has since closed.
+        for event in msg["content"]["events"]:
+            # An echo that came late would undo newer changes.
+            if event["kind"] != "ModelChanged" or event["attr"] in _USERS_OWN:
+                super()._on_msg(ref, manager, msg | {"content": {"events": [event]}})
 
 
 class Views(pn.viewable.Viewer):
