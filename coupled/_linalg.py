@@ -1,10 +1,10 @@
 """What makes `paper` fast: lazy products, running sums and a sketched SVD."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import matmul
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -26,14 +26,15 @@ class Product:
     """A matrix kept as its factors, which are far smaller than it is."""
 
     factors: list[Matrix]
+    column_scales: np.ndarray | int = 1
 
     def scaled(self, rows: np.ndarray, columns: np.ndarray) -> "Product":
         dtype = np.result_type(self.factors[0].dtype, np.float32)
-        left, right = (sparse.diags_array(s.astype(dtype), format="csr") for s in (rows, columns))
-        return Product([left, *self.factors, right])
+        left = sparse.diags_array(rows.astype(dtype), format="csr")
+        return Product([left, *self.factors], self.column_scales * columns.astype(dtype))
 
     def toarray(self) -> np.ndarray:
-        return dense(reduce(matmul, self.factors))
+        return dense(reduce(matmul, self.factors)) * self.column_scales
 
 
 def sum_products(
@@ -54,7 +55,8 @@ def sum_products(
         held.clear()
         return [[columns[i], columns[j].T.toarray(order="C")] for i, j in pairs]
 
-    def add(total: np.ndarray, left: Matrix, right: Matrix) -> None:
+    def add(total: np.ndarray, factors: list[Matrix]) -> None:
+        left, right = factors
         for start in range(0, len(total), _BLOCK_ROWS):
             total[start : start + _BLOCK_ROWS] += left[start : start + _BLOCK_ROWS] @ right
 
@@ -63,15 +65,18 @@ def sum_products(
         squares = squares + held[-1].power(2).sum(axis=0)
         if sums or sum(part.shape[0] for part in held) > _HELD_ROWS:
             sums = sums or [np.zeros(shape, dtype) for shape in shapes]
-            # The sums are too large to send between machines, so they stay on this one.
-            work = (delayed(add)(total, *two) for total, two in zip(sums, release(), strict=True))
-            Parallel(require="sharedmem")(work)
+            side_by_side(add, sums, release())
     return [Product([total]) for total in sums] or list(map(Product, release())), squares
+
+
+def side_by_side(work: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+    """`map`, on joblib's number of threads. What it reads is too large to send between machines."""
+    return Parallel(require="sharedmem")(delayed(work)(*row) for row in zip(*columns, strict=True))
 
 
 def top_left_singular_vectors(matrix: Product, n: int) -> np.ndarray:
     """Orthonormal columns, fewer than `n` only where the rank is. It is exact up to 8,000 rows."""
-    factors = matrix.factors
+    factors, scales = matrix.factors, matrix.column_scales
     dtype, n_rows, n_columns = factors[0].dtype, factors[0].shape[0], factors[-1].shape[1]
     n = min(n, n_rows, n_columns)
     if n == 0:
@@ -81,8 +86,9 @@ def top_left_singular_vectors(matrix: Product, n: int) -> np.ndarray:
     rows, signs = np.arange(n_rows), np.random.default_rng(0).choice([-1, 1], n_rows)
     into = rows % max(_SKETCH_ROWS, 6 * n_columns)
     sketcher = sparse.csr_array((signs.astype(dtype), (into, rows)))
-    sketch = np.ascontiguousarray(Product([sketcher, *factors]).toarray())
-    narrowed = _top_axes(sketch, min(2 * n, n_columns))[1]
+    sketch = np.ascontiguousarray(Product([sketcher, *factors], scales).toarray())
+    proposed = _top_axes(sketch, min(2 * n, n_columns))[1]
+    narrowed = (proposed.T * scales).T
     for factor in reversed(factors):
         narrowed = factor @ narrowed
     energy, axes = _top_axes(narrowed, n)

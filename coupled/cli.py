@@ -24,7 +24,9 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a name's letters.
     # Altair loads jsonschema, which builds this optional grammar for two seconds. We never use it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    atexit.register(gc.freeze)  # A last sweep of all that was imported takes half a second.
+    # Sweeping all that was imported for garbage, as it loads and at the end, takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     options = _parser().parse_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -17,6 +17,7 @@ from coupled._linalg import (
     inverse_root,
     masked,
     most_frequent,
+    side_by_side,
     sum_products,
     top_left_singular_vectors,
     whitening,
@@ -70,7 +71,7 @@ def correlation(sums: Product, squares_i: np.ndarray, squares_j: np.ndarray) -> 
 
 def projection(C: list[Product], features: list[np.ndarray], D: int, h: int) -> np.ndarray:
     """Step 1d: Π is block diagonal, a block being the top left singular vectors of a view's C."""
-    U1, U2 = top_left_singular_vectors(C[0], h - h // 2), top_left_singular_vectors(C[1], h // 2)
+    U1, U2 = side_by_side(top_left_singular_vectors, C, [h - h // 2, h // 2])
     U = np.zeros((D, U1.shape[1] + U2.shape[1]), U1.dtype)
     U[features[0], : U1.shape[1]] = U1
     U[features[1], U1.shape[1] :] = U2
@@ -98,7 +99,8 @@ def feature_weights(
     Π_t mixes shared features with novel ones, so this is where the novel ones get their weight.
     """
     w_t, w_s = np.split(w, [U_t.shape[1]])
-    return U_t @ w_t, U_t @ w_t + ~shared[:, None] * (U_s @ w_s)
+    in_target = U_t @ w_t
+    return in_target, in_target + ~shared[:, None] * (U_s @ w_s)
 
 
 # Section 4, Theorem 4: perfect transfer

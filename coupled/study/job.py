@@ -34,7 +34,7 @@ class Job:
     n_components: int | None = _option("dimensions (default: 100; tagging 200)", kind=int)
     n_pivots: int = _option("representative features in each view, the paper's k", 1000, int)
     alpha: float | None = _option("the ridge penalty (default: from the data)", kind=float)
-    n_jobs: int | None = _option("workers; -1 for every core", kind=int)
+    n_jobs: int = _option("workers; -1 for every core", 2, int)
     seed: int = _option("the random seed", 0, int)
     ignore_target_labels: bool = _option("read the target as raw text alone", False, bool)
     target_mix: Any = _option("classes' shares of the target, as spam=0.05; or source", many=True)
