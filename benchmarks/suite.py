@@ -230,6 +230,7 @@ ABLATIONS = {
     "no evening": {"evenness": 1},
     "votes always corrected": {"tolerable_noise": 1e3},
     "votes never corrected": {"tolerable_noise": 0},
+    "no revision": {"revision": 0},
     "no doubt": {"doubt": 0},
 }
 

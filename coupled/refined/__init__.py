@@ -10,7 +10,13 @@ from coupled._linalg import masked, most_frequent
 from coupled._links import Softmax, calibrate
 from coupled.problem import Problem, Solution
 from coupled.refined.answers import Answers
-from coupled.refined.evidence import Evidence, shares_of, target_mix, trust_in_students
+from coupled.refined.evidence import (
+    Evidence,
+    revision_by_students,
+    shares_of,
+    target_mix,
+    trust_in_students,
+)
 from coupled.refined.settings import Settings
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View, Words
@@ -22,6 +28,7 @@ _LITTLE_TAUGHT = (
     "Self-training makes up only {:.0%} of this model: the raw target texts are too few, too short "
     "or too unlike the source to teach much."
 )
+_NO_RAW_TEXT = "Every target row that the fit saw has a label. Give raw ones too, to self-train on."
 
 
 def refined(problem: Problem) -> Solution:
@@ -38,14 +45,20 @@ def refined(problem: Problem) -> Solution:
     shares = shares_of(trainer, views, teachers, evidence)
 
     # 2. The target's mix of levels.
-    mix = problem.mix
+    mix, revision = problem.mix, 0.0
     if mix is None:
         held_out = trainer.together(views, [fit.held_out for fit in teachers], shares)
-        mix = target_mix(trainer, shares @ [said.mix for said in evidence], held_out)
+        mix = target_mix(trainer, np.mean([said.mix for said in evidence], axis=0), held_out)
+        revision = revision_by_students(trainer, evidence)
 
     # 3. Students, which count for as much as the raw rows can teach.
-    trust, teachable = trust_in_students(trainer, views, teachers, evidence[0])
-    fits = trainer.taught(views, teachers, shares, mix, trust) if trust else teachers
+    trusts, teachable = trust_in_students(trainer, views, teachers, evidence[0])
+    fits, trust = teachers, 0.0
+    if trusts.any():
+        students, mix = trainer.students(views, teachers, shares, mix, revision)
+        blends = list(map(trainer.blend, views, teachers, students, trusts))
+        fits, trust = [fit for fit, _ in blends], float(blends[0][1])
+        shares = shares + settings.words_gain * (np.eye(len(views))[0] - shares)
 
     # 4. Answers: as sure as the evidence allows, and in the target's mix.
     answers = Answers(trainer, views, fits, mix, evidence[0].strength)
@@ -53,7 +66,7 @@ def refined(problem: Problem) -> Solution:
     factors = answers.factors(teachers, shares, 1 - settings.doubt * (1 - clarity))
     slope, shift = answers.alone(0, factors)
     routes = _routes(problem, views[0], fits[0] * slope)
-    coef = np.sum(list(routes.values()), axis=0)
+    coef, has_raw = np.sum(list(routes.values()), axis=0), len(trainer.in_target) > trainer.n
     return Solution(
         coef,
         slope * fits[0].intercept + shift,
@@ -64,7 +77,7 @@ def refined(problem: Problem) -> Solution:
         trust=trust,
         mix=mix,
         second=answers.second_view(factors, float(shares[-1])),
-        notes=[_LITTLE_TAUGHT.format(trust)] * (teachable < 0.25),
+        notes=[_LITTLE_TAUGHT.format(trust) if has_raw else _NO_RAW_TEXT] * (teachable < 0.25),
     )
 
 

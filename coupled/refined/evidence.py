@@ -70,16 +70,29 @@ def shares_of(
 
 def trust_in_students(
     trainer: Trainer, views: list[View], teachers: list[Fit], first: Evidence
-) -> tuple[float, float]:
-    """The students' share of the model, and what it would be beside a weaker teacher."""
+) -> tuple[np.ndarray, float]:
+    """Each student's share of its view, and what the first's would be beside a weaker teacher."""
     settings, agreement = trainer.settings, first.agreement
     if len(views) > 1:
         both = trainer.in_target & views[1].known
         agreement = max(agreement, correlation(*(fit.held_out[both] for fit in teachers)))
+    teachable = min(agreement / settings.full_agreement, settings.rounds, 1) * _plenty(trainer)
+    trust = teachable * min((1 - first.strength) / (1 - settings.strong_teacher), 1)
+    telling = [settings.full_agreement, settings.telling_agreement]
+    of_encoder = np.interp(first.agreement, telling, [settings.encoder_trust, 1])
+    return trust * np.array([1, of_encoder][: len(views)]), teachable
+
+
+def revision_by_students(trainer: Trainer, evidence: list[Evidence]) -> float:
+    """How far the students' votes replace the guess at the mix. A weak teacher's would drift."""
+    settings, strength = trainer.settings, max(said.strength for said in evidence)
+    far = np.interp(strength, [settings.weak_teacher, settings.strong_teacher], [0, 1])
+    return float(settings.revision * far * _plenty(trainer) * trainer.problem.support.min())
+
+
+def _plenty(trainer: Trainer) -> float:
     n_raw = len(trainer.in_target) - trainer.n
-    teachable = min(agreement / settings.full_agreement, settings.rounds, 1)
-    teachable *= n_raw / (n_raw + settings.half_trust_rows or 1)
-    return teachable * min((1 - first.strength) / (1 - settings.strong_teacher), 1), teachable
+    return n_raw / (n_raw + trainer.settings.half_trust_rows or 1)
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
@@ -106,11 +119,7 @@ def _guesses(
     distance = np.sum((votes - source) ** 2 / source)
     change = (votes - source) * distance / (distance + settings.least_change + 1e-12)
     corrected = _shares(np.maximum(source + change / skill, 0.3 * votes))
-    return (
-        _shares(source**settings.evenness),
-        corrected,
-        votes,
-    )
+    return _shares(source**settings.evenness), corrected, votes
 
 
 def target_mix(trainer: Trainer, guess: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -18,6 +18,8 @@ _FOR_NUMBERS = {
     "votes_believed": 0.75,
     "tolerable_noise": 0.25,
     "least_spread": 0.0,
+    # Numbers leave no gap between their two levels for the students to find.
+    "revision": 0.0,
     # Scores that the target shrinks are cautious enough as they are.
     "doubt": 0.0,
 }
@@ -77,7 +79,10 @@ class Settings:
     """Even then, a χ² distance from the source's mix of about this size is put down to chance."""
     least_skill: float = 0.55
     """Errors pull votes toward the source's mix. Correcting for a poorer voter magnifies noise."""
-
+    revision: float = 1.0
+    """The students of a strong teacher find the gaps between levels, so their votes are best."""
+    weak_teacher: float = 0.5
+    """Up to this strength, their votes do not revise the guess at all."""
     fewest_rows: int = 50
     """A smaller target says less of the mix of texts to come than the source does."""
 
@@ -86,6 +91,10 @@ class Settings:
     """A labelled target row has no change of domain to cross."""
     source_worths: tuple[float, ...] = (1, 0.15, 0.02)
     """Weights for a source row, among which held-out target labels choose."""
+    source_head_start: float = 1.0
+    """The prior on those is each to this power, lest chance in a few labels waste a source."""
+    student_head_start: float = 2.0
+    """The log odds that a student helps, before held-out target labels have their say."""
     guess_worth: float = 10
     """The label-free guess at the mix counts as this many target labels."""
 
@@ -96,6 +105,10 @@ class Settings:
     # The encoder
     encoder_trust: float = 0.5
     """Times the student's share, for the encoder: it has no novel words for a student to learn."""
+    telling_agreement: float = 0.35
+    """Words that agree this well have much to teach: the encoder's student then counts fully."""
+    words_gain: float = 0.15
+    """This much of the encoder's share goes to the words, as they gain more from being taught."""
     encoded_rows: int = 4000
     """The most raw texts to encode, which bounds the time of a fit. Labelled: twice as many."""
     skipped_changes: float = 0.01

@@ -26,7 +26,8 @@ class Trainer:
         self.level_means = weighed @ problem.Y / weighed.sum(axis=1, keepdims=True)
         self.weights = problem.sample_weights / problem.sample_weights.mean()
         self.weights *= np.where(problem.from_target, settings.target_row_weight, 1)
-        if problem.from_target.sum() >= 2 * settings.folds:
+        self._has_target_labels = problem.from_target.sum() >= 2 * settings.folds
+        if self._has_target_labels:
             self.weights *= np.where(problem.from_target, 1, self._source_worth(first))
 
     def teacher(self, view: View, weights: np.ndarray | None = None) -> Fit:
@@ -45,29 +46,28 @@ class Trainer:
         weights, alpha = self._balanced(self.weights, np.inf), self.alpha(settings.student_alpha)
         return view.fit(self.problem.Y, self.members, weights, alpha, settings, relevance)
 
-    def taught(
+    def students(
         self,
         views: list[View],
         teachers: list[Fit],
         shares: np.ndarray,
-        mix: np.ndarray,
-        trust: float,
-    ) -> list[Fit]:
-        """Each view's teacher, blended with a student that has the share `trust`.
+        guess: np.ndarray,
+        revision: float,
+    ) -> tuple[list[Fit], np.ndarray]:
+        """Each round, the views guess the raw rows' levels together, and each learns from that.
 
-        Each round, the views guess the raw rows' levels together, and each learns from that.
+        Their votes move the mix from the `guess` by the share `revision`. It is returned too.
         """
-        settings, latest = self.settings, teachers
+        settings, latest, mix = self.settings, teachers, guess
         labelled = self._balanced(self.weights, settings.most_balancing)
-        balancing = np.minimum(1 / (len(mix) * mix), settings.most_balancing)
         rounds: list[list[Fit]] = []
         for number in range(-settings.rounds, 0):
             fold, is_early = number % settings.folds, number < -settings.folds
             alpha = self.alpha(settings.early_alpha if is_early else settings.student_alpha)
             together = self.together(views, [fit.scores for fit in latest], shares)
-            logits = as_logits(together[self.n :])
-            logits *= settings.sharpness / (logits.std() or 1)
+            logits = self._sharpened(together[self.n :])
             guesses = special.softmax(logits + class_shifts(logits, mix), axis=1)
+            balancing = _balancing(mix, settings.most_balancing)
             weight = guesses @ balancing
             Y = np.vstack(
                 [self.problem.Y, guesses * balancing @ self.level_means / weight[:, None]]
@@ -76,13 +76,19 @@ class Trainer:
             members = np.vstack([self.members * np.minimum(self.weights, 1)[:, None], guesses])
             latest = [view.fit(Y, members, weights, alpha, settings) for view in views]
             rounds = [*rounds, latest][-settings.folds :]
-        blends = []
-        for view, teacher, *last in zip(views, teachers, *rounds, strict=True):
-            student = self._averaged(last)
-            scale = self.spread(view, teacher.scores) / self.spread(view, student.scores)
-            own = trust * (1 if view is views[0] else settings.encoder_trust)
-            blends.append(student * (own * scale) + teacher * (1 - own))
-        return blends
+            scores = np.tensordot(shares, [fit.scores for fit in latest], 1)
+            votes = self._votes(scores[self.in_target & views[-1].known], balancing)
+            mix = guess + revision * (votes - guess)
+        return [self._averaged(list(last)) for last in zip(*rounds, strict=True)], mix
+
+    def blend(self, view: View, teacher: Fit, student: Fit, trust: float) -> tuple[Fit, float]:
+        """The student has the share `trust`, or less if held-out target labels speak against it."""
+        student = student * (self.spread(view, teacher.scores) / self.spread(view, student.scores))
+        if self._has_target_labels:
+            blended = trust * student.held_out + (1 - trust) * teacher.held_out
+            gain = self._target_loss(teacher.held_out) - self._target_loss(blended)
+            trust *= float(special.expit(gain + self.settings.student_head_start))
+        return student * trust + teacher * (1 - trust), trust
 
     def together(
         self, views: list[View], scores: list[np.ndarray], shares: np.ndarray
@@ -102,12 +108,8 @@ class Trainer:
         self, scores: np.ndarray, rows: np.ndarray, weights: np.ndarray
     ) -> tuple[float, float]:
         """The best slope for held-out scores of any scale, on some labelled rows, and its loss."""
-        link, scores, Y, weights = (
-            self.problem.link,
-            scores[rows],
-            self.problem.Y[rows],
-            weights[rows],
-        )
+        link, Y = self.problem.link, self.problem.Y[rows]
+        scores, weights = scores[rows], weights[rows]
         # `calibrate` expects least squares' scores, which spread about half as far as their labels.
         usual = (self.problem.Y.std(axis=0).mean() / 2) / (scores.std(axis=0).mean() or 1)
         slope, shift = calibrate(link, usual * scores, Y, weights)
@@ -124,8 +126,17 @@ class Trainer:
         return (weights @ self.members + 1e-9) / (weights.sum() + 1e-9)
 
     def _balanced(self, weights: np.ndarray, most: float) -> np.ndarray:
-        mix = self.mix_of(weights)
-        return weights * (self.members @ np.minimum(1 / (len(mix) * mix), most))
+        return weights * (self.members @ _balancing(self.mix_of(weights), most))
+
+    def _sharpened(self, scores: np.ndarray) -> np.ndarray:
+        logits = as_logits(scores)
+        return logits * self.settings.sharpness / ((logits - logits.mean(axis=0)).std() or 1)
+
+    def _votes(self, scores: np.ndarray, balancing: np.ndarray) -> np.ndarray:
+        """Each level's share of the answers, less the favour that `balancing` showed it."""
+        logits = self._sharpened(scores - self.level_means.mean(axis=0)) - np.log(balancing)
+        votes = np.bincount(logits.argmax(axis=1), minlength=len(balancing)) + 1
+        return votes / votes.sum()
 
     def _averaged(self, fits: list[Fit]) -> Fit:
         held_out = np.stack([fit.scores for fit in fits])[self.fold, np.arange(len(self.fold))]
@@ -133,9 +144,16 @@ class Trainer:
 
     def _source_worth(self, view: View) -> float:
         """A source row's weight, by how well each choice predicts held-out target labels."""
-        problem, worths = self.problem, np.array(self.settings.source_worths)
-        rows, losses = np.flatnonzero(problem.from_target), []
-        for worth in worths:
-            teacher = self.teacher(view, self.weights * np.where(problem.from_target, 1, worth))
-            losses.append(self.calibrated(teacher.held_out, rows, np.ones(self.n))[1])
-        return float(np.exp(special.softmax(-np.array(losses)) @ np.log(worths)))
+        worths, in_target = np.array(self.settings.source_worths), self.problem.from_target
+        teachers = (self.teacher(view, self.weights * np.where(in_target, 1, w)) for w in worths)
+        losses = np.array([self._target_loss(teacher.held_out) for teacher in teachers])
+        belief = special.softmax(self.settings.source_head_start * np.log(worths) - losses)
+        return float(np.exp(belief @ np.log(worths)))
+
+    def _target_loss(self, held_out: np.ndarray) -> float:
+        rows = np.flatnonzero(self.problem.from_target)
+        return self.calibrated(held_out, rows, np.ones(self.n))[1]
+
+
+def _balancing(mix: np.ndarray, most: float) -> np.ndarray:
+    return np.minimum(1 / (len(mix) * mix), most)
