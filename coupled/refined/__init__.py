@@ -10,13 +10,7 @@ from coupled._linalg import masked, most_frequent
 from coupled._links import Softmax, calibrate
 from coupled.problem import Problem, Solution
 from coupled.refined.answers import Answers
-from coupled.refined.evidence import (
-    Evidence,
-    revision_by_students,
-    shares_of,
-    target_mix,
-    trust_in_students,
-)
+from coupled.refined.evidence import Evidence, plan_for_students, shares_of, target_mix
 from coupled.refined.settings import Settings
 from coupled.refined.training import Trainer
 from coupled.refined.views import Fit, View, Words
@@ -45,18 +39,16 @@ def refined(problem: Problem) -> Solution:
     shares = shares_of(trainer, views, teachers, evidence)
 
     # 2. The target's mix of levels.
-    mix, revision = problem.mix, 0.0
+    mix = problem.mix
     if mix is None:
         held_out = trainer.together(views, [fit.held_out for fit in teachers], shares)
         mix = target_mix(trainer, np.mean([said.mix for said in evidence], axis=0), held_out)
-        revision = revision_by_students(trainer, evidence)
 
     # 3. Students, which count for as much as the raw rows can teach.
-    trusts, teachable = trust_in_students(trainer, views, teachers, evidence[0])
-    fits, trust = teachers, 0.0
-    if trusts.any():
-        students, mix = trainer.students(views, teachers, shares, mix, revision)
-        blends = list(map(trainer.blend, views, teachers, students, trusts))
+    fits, trust, plan = teachers, 0.0, plan_for_students(trainer, views, teachers, evidence)
+    if plan.trusts.any():
+        students, mix = trainer.students(views, teachers, shares, mix, plan)
+        blends = list(map(trainer.blend, views, teachers, students, plan.trusts))
         fits, trust = [fit for fit, _ in blends], float(blends[0][1])
         shares = shares + settings.words_gain * (np.eye(len(views))[0] - shares)
 
@@ -77,7 +69,7 @@ def refined(problem: Problem) -> Solution:
         trust=trust,
         mix=mix,
         second=answers.second_view(factors, float(shares[-1])),
-        notes=[_LITTLE_TAUGHT.format(trust) if has_raw else _NO_RAW_TEXT] * (teachable < 0.25),
+        notes=[_LITTLE_TAUGHT.format(trust) if has_raw else _NO_RAW_TEXT] * (plan.teachable < 0.25),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from coupled._links import Softmax, as_logits, calibrate, class_shifts
-from coupled.refined.training import Trainer
+from coupled.refined.training import Plan, Trainer
 from coupled.refined.views import Fit, View
 
 
@@ -68,31 +68,26 @@ def shares_of(
     return _shares(beyond_chance * np.square(kept) + 1e-6)
 
 
-def trust_in_students(
-    trainer: Trainer, views: list[View], teachers: list[Fit], first: Evidence
-) -> tuple[np.ndarray, float]:
-    """Each student's share of its view, and what the first's would be beside a weaker teacher."""
-    settings, agreement = trainer.settings, first.agreement
+def plan_for_students(
+    trainer: Trainer, views: list[View], teachers: list[Fit], evidence: list[Evidence]
+) -> Plan:
+    settings, problem, agreement = trainer.settings, trainer.problem, evidence[0].agreement
+    telling = [settings.full_agreement, settings.telling_agreement]
+    of_encoder = np.interp(agreement, telling, [settings.encoder_trust, 1])
     if len(views) > 1:
         both = trainer.in_target & views[1].known
         agreement = max(agreement, correlation(*(fit.held_out[both] for fit in teachers)))
-    teachable = min(agreement / settings.full_agreement, settings.rounds, 1) * _plenty(trainer)
-    trust = teachable * min((1 - first.strength) / (1 - settings.strong_teacher), 1)
-    telling = [settings.full_agreement, settings.telling_agreement]
-    of_encoder = np.interp(first.agreement, telling, [settings.encoder_trust, 1])
-    return trust * np.array([1, of_encoder][: len(views)]), teachable
-
-
-def revision_by_students(trainer: Trainer, evidence: list[Evidence]) -> float:
-    """How far the students' votes replace the guess at the mix. A weak teacher's would drift."""
-    settings, strength = trainer.settings, max(said.strength for said in evidence)
-    far = np.interp(strength, [settings.weak_teacher, settings.strong_teacher], [0, 1])
-    return float(settings.revision * far * _plenty(trainer) * trainer.problem.support.min())
-
-
-def _plenty(trainer: Trainer) -> float:
     n_raw = len(trainer.in_target) - trainer.n
-    return n_raw / (n_raw + trainer.settings.half_trust_rows or 1)
+    plenty = n_raw / (n_raw + settings.half_trust_rows or 1)
+    teachable = min(agreement / settings.full_agreement, settings.rounds, 1) * plenty
+    trust = teachable * min((1 - evidence[0].strength) / (1 - settings.strong_teacher), 1)
+    strength = max(said.strength for said in evidence)
+    sure = np.interp(strength, [settings.weak_teacher, settings.strong_teacher], [0, 1])
+    return Plan(
+        trusts=trust * np.array([1, of_encoder][: len(views)]),
+        teachable=teachable,
+        revision=settings.revision * sure * plenty * problem.support.min() * (problem.mix is None),
+    )
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -51,7 +51,7 @@ class Settings:
     folds: int = 4
     """Each fit leaves out a fold, so that a row does not merely confirm its own guess."""
     rounds: int = 8
-    """The last of each fold are averaged. Later rounds change little."""
+    """The last of each fold are averaged. More would gain on topics, and drift on opinions."""
     sharpness: float = 2.5
     """Guesses are soft, so that a doubtful row teaches less."""
     most_balancing: float = 3.0
@@ -60,6 +60,8 @@ class Settings:
     """With this many raw rows the student has half its share: in few, it finds other patterns."""
     full_agreement: float = 0.2
     """Where two halves of the words agree this well, the raw rows can teach all that they hold."""
+    telling_agreement: float = 0.35
+    """Where they agree this well, as on topics, the words have much to teach an encoder."""
     strong_teacher: float = 0.8
     """Beyond this strength, a teacher leaves its student less and less to find."""
 
@@ -104,9 +106,7 @@ class Settings:
 
     # The encoder
     encoder_trust: float = 0.5
-    """Times the student's share, for the encoder: it has no novel words for a student to learn."""
-    telling_agreement: float = 0.35
-    """Words that agree this well have much to teach: the encoder's student then counts fully."""
+    """Times the student's share, for the encoder, unless the words are that telling."""
     words_gain: float = 0.15
     """This much of the encoder's share goes to the words, as they gain more from being taught."""
     encoded_rows: int = 4000

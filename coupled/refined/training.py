@@ -1,6 +1,6 @@
 """Teachers, which learn from the labelled rows, and students, which learn from the raw ones too."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
@@ -12,6 +12,18 @@ from coupled._links import as_logits, calibrate, class_shifts
 from coupled.problem import Problem
 from coupled.refined.settings import Settings
 from coupled.refined.views import Fit, View
+
+
+@dataclass
+class Plan:
+    """How much the evidence leaves to the students."""
+
+    trusts: np.ndarray
+    """Each one's share of its view."""
+    teachable: float
+    """What the first's would be beside a weaker teacher."""
+    revision: float
+    """How far their votes replace the guess at the mix."""
 
 
 class Trainer:
@@ -52,11 +64,11 @@ class Trainer:
         teachers: list[Fit],
         shares: np.ndarray,
         guess: np.ndarray,
-        revision: float,
+        plan: Plan,
     ) -> tuple[list[Fit], np.ndarray]:
         """Each round, the views guess the raw rows' levels together, and each learns from that.
 
-        Their votes move the mix from the `guess` by the share `revision`. It is returned too.
+        It also returns the mix, which their votes may have moved from the `guess`.
         """
         settings, latest, mix = self.settings, teachers, guess
         labelled = self._balanced(self.weights, settings.most_balancing)
@@ -78,7 +90,7 @@ class Trainer:
             rounds = [*rounds, latest][-settings.folds :]
             scores = np.tensordot(shares, [fit.scores for fit in latest], 1)
             votes = self._votes(scores[self.in_target & views[-1].known], balancing)
-            mix = guess + revision * (votes - guess)
+            mix = guess + plan.revision * (votes - guess)
         return [self._averaged(list(last)) for last in zip(*rounds, strict=True)], mix
 
     def blend(self, view: View, teacher: Fit, student: Fit, trust: float) -> tuple[Fit, float]:
