@@ -250,4 +250,6 @@ def ablation(options):
 OPTIONS = {"suite": "suite", "families": "", "every": 1, "jobs": 2}
 
 if __name__ == "__main__":
-    main([classes, stars, hard, labels, ablation], **OPTIONS)
+    import suite  # Workers cannot be sent what is cached in __main__.
+
+    main([suite.classes, suite.stars, suite.hard, suite.labels, suite.ablation], **OPTIONS)

@@ -136,7 +136,10 @@ def mix_of(given: Any, classes: np.ndarray, source: np.ndarray) -> np.ndarray | 
     mix = _by_class(given, classes, "target_mix", '"source"')
     left_out, total = np.isnan(mix), np.nansum(mix)
     if total > 1.011 or total < 0.989 and not left_out.any():
-        raise InputError(f"The shares in `target_mix` add up to {total:.3g}. They must make 1.")
+        raise InputError(
+            f"The shares in `target_mix` add up to {total:.3g}. Write 5% as 0.05. "
+            "All classes together make 1, and those left out divide the rest."
+        )
     mix[left_out] = max(1 - total, 0) * source[left_out] / (source[left_out].sum() or 1)
     return np.maximum(mix, 1e-5) / np.maximum(mix, 1e-5).sum()
 

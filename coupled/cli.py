@@ -137,7 +137,8 @@ def _predict(options: argparse.Namespace) -> None:
     from coupled.study.predicting import check_output, predict_file
 
     columns = options.text_column, options.id_column
-    pieces = predict_file(options.model, options.file, *columns, options.without_encoder)
+    as_table = str(options.out).lower().endswith(".csv")
+    pieces = predict_file(options.model, options.file, *columns, options.without_encoder, as_table)
     if options.out is None:
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
         sys.stdout.flush()

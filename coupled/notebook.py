@@ -12,11 +12,14 @@ import pandas as pd
 import coupled
 from coupled import charts, progress
 from coupled.charts.style import as_output
-from coupled.errors import InputError
+from coupled.errors import InputError, worded
 from coupled.io.corpus import Corpus
 from coupled.study import narrative, report
+from coupled.study.job import Job
 from coupled.study.running import run_study
 from coupled.study.study import Study
+
+_AS_CODE = {name: f"<code>{name}</code>" for name in Job.__dataclass_fields__}
 
 
 def show(*things: Any, tag: str = "p") -> None:
@@ -25,7 +28,7 @@ def show(*things: Any, tag: str = "p") -> None:
         if isinstance(thing, list):
             show(*thing)
         elif isinstance(thing, str):
-            _display_html(f"<{tag}>{html.escape(thing)}</{tag}>", thing)
+            _display_html(f"<{tag}>{worded(html.escape(thing), _AS_CODE)}</{tag}>", thing)
         elif isinstance(thing, pd.DataFrame):
             style: dict[str, Any] = {"index": False, "na_rep": "", "float_format": _figure}
             _display_html(

@@ -152,6 +152,8 @@ def test_a_study_of_entities_speaks_of_entities(command, tmp_path):
     assert all(
         " ".join(RAW[e["sentence"] - 1])[e["start"] : e["end"]] == e["entity"] for e in listed
     )
+    assert command("predict", out, target, out=tmp_path / "new.CSV").code == 0
+    assert (tmp_path / "new.CSV").read_text() == (out / "entities.csv").read_text()
 
 
 def test_the_verdict_can_go_either_way(tmp_path):

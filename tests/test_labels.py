@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 from coupled import InputError, Study, run_study
+from coupled.dashboard.boxes import Boxes
 from coupled.io.demo import generate_reviews
 from coupled.study import entered, narrative
 from coupled.study.running import refit
@@ -246,3 +247,20 @@ def test_no_sequence_of_steps_loses_or_moves_a_label(seed, desk):
     used = {texts[row]: y for row, (y, _) in study.labels.split().labels.items()}
     assert desk.kept() == given and used == {text: float(y) for text, y in given.items()}
     assert study.facts["counts"]["labelled target"] == len(given) > 3
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_a_row_has_one_name_everywhere(with_ids, tmp_path):
+    desk = Desk(tmp_path)
+    if with_ids:
+        ids = [a + b for a in "abcdefghi" for b in "klmnopqrst"]
+        pd.DataFrame({"id": ids, "text": [*desk.truth]}).to_csv(
+            tmp_path / "target.csv", index=False
+        )
+        desk.run()
+    predictions = pd.read_csv(desk.out / "predictions.csv", dtype=str)
+    names, sheet = dict(zip(predictions["text"], predictions.iloc[:, 0], strict=True)), desk.rows()
+    assert sheet["row"].tolist() == [names[text] for text in sheet["text"]]
+    shown = Boxes(desk.study.labels, [*names], "train", print)._rows
+    assert [row["name"] for row in shown] == [f"row {name}" for name in names.values()]
+    assert desk.type([0]) == (desk.run() and desk.kept())

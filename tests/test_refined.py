@@ -221,6 +221,42 @@ def test_labels_tell_the_mix_however_their_rows_were_chosen(chosen, classify):
     assert mix[0] == pytest.approx(np.mean(labels == "bad"), abs=0.06)
 
 
+@pytest.mark.parametrize(("noise", "revised"), [(0.2, True), (1.5, False)])
+def test_only_a_strong_teachers_students_revise_the_mix(noise, revised):
+    rng, mix = np.random.default_rng(0), np.array([0.55, 0.3, 0.1, 0.05])
+    y, truth = rng.integers(4, size=600), rng.choice(4, 3000, p=mix)
+    X, raw = (np.eye(4, 8)[of] + noise * rng.standard_normal((len(of), 8)) for of in (y, truth))
+    raw = 0.85 * raw + [0, 0, 0.1, 0.1, 0, 0, 0, 0]
+    models = (CoupledClassifier(settings=Settings(revision=far), **SMALL) for far in (1, 0))
+    ours, guess = (abs(m.fit(X, y, X_target=raw).target_mix_ - mix).sum() for m in models)
+    assert ours < 0.6 * guess if revised else ours == guess
+
+
+@pytest.mark.parametrize("misleading", [True, False])
+def test_target_labels_overrule_only_a_student_that_has_drifted(misleading):
+    rng = np.random.default_rng(0)
+    y, truth, topic = (rng.choice([-1, 1], n) for n in (400, 2000, 2000))
+    X, raw = (rng.standard_normal((len(of), 30)) for of in (y, truth))
+    X[:, 0], raw[:, 0] = X[:, 0] + y, raw[:, 0] + truth
+    # The raw rows fall into two clusters, which are the classes or have nothing to do with them.
+    raw[:, 1:] += 0.5 * (topic if misleading else truth)[:, None]
+    X[:, 1:4] += 0.3 * y[:, None]
+    y_target = [*(truth[:100] > 0), *[None] * 1900]
+
+    def fit(**options):
+        model = CoupledClassifier(
+            alpha=10, settings=Settings(source_worths=(1,), **options), **SMALL
+        )
+        return model.fit(X, y > 0, X_target=raw, y_target=y_target)
+
+    ours, unchecked = fit(), fit(student_head_start=999)
+    if misleading:
+        assert ours.trust_ < 0.3 * unchecked.trust_
+        assert ours.score(raw, truth > 0) > unchecked.score(raw, truth > 0) + 0.03
+    else:
+        assert ours.trust_ > 0.8 * unchecked.trust_ > 0
+
+
 def test_repeated_raw_texts_count_once(fitted, reviews):
     model = CoupledRegressor(**SMALL).fit(
         reviews.X, reviews.y, X_target=reviews.raw + reviews.raw[:3] * 200

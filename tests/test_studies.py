@@ -137,7 +137,7 @@ def test_entered_and_typed_labels_survive_reruns_and_join_the_fit(pair_files, tm
     out = tmp_path / "study"
     first = run_study(out, **pair_files)
     advice = table(out / "label_next.csv")
-    assert advice["text"].tolist() == [reviews.raw[int(row) - 1] for row in advice["row"]]
+    assert advice["text"].tolist() == [reviews.raw[int(row)] for row in advice["row"]]
     advice.loc[:4, "label"] = "5"
     advice.to_csv(out / "label_next.csv", index=False, sep=";")
     first.labels.enter({advice["text"][9]: "1"})

@@ -9,7 +9,15 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 from test_encoder import Tiny
 
-from coupled import CoupledRegressor, InputError, Study, charts, generalization_bound, run_study
+from coupled import (
+    CoupledRegressor,
+    InputError,
+    Study,
+    charts,
+    generalization_bound,
+    run_study,
+    transfer_check,
+)
 from coupled.encoder import Pretrained
 from coupled.study import evidence, narrative
 from coupled.study.export import export_study
@@ -159,6 +167,26 @@ def test_the_bars_add_up(fitted):
     np.testing.assert_allclose(routes, expected, rtol=1e-4)
 
 
+def test_weight_from_target_labels_is_not_put_down_to_shared_words(study_of):
+    study = study_of()
+    novel = study.tables["couplings"]["novel"][0]
+    (rows,) = charts.coupling_bars(study, novel).to_dict()["datasets"].values()
+    names = {row["feature"] for row in rows if row["route"] == "labelled rows"}
+    assert names == {"(all by labelled rows)"}
+    said = " ".join(narrative.summary(study))
+    assert "which source-only had too" in said and "has a label" in said and "too few" not in said
+
+
+def test_a_directions_words_say_how_much_of_it_they_are(fitted):
+    model = fitted("coupled")
+    study, direction = Study.of(model), model.target_basis_ @ transfer_check(model).directions[:, 0]
+    shown = np.isin(
+        model.census_.names, study.tables["reach_words"].query("direction == 1").feature
+    )
+    subtitle = charts.reach_words(study, 1).to_dict()["title"]["subtitle"]
+    assert subtitle[-1] == f"They make up {np.sum(direction[shown] ** 2):.1%} of it."
+
+
 def test_the_words_and_the_texts_of_a_direction_have_one_sign(fitted):
     model = fitted("coupled")
     words = Study.of(model).tables["reach_words"]
@@ -189,6 +217,7 @@ def test_what_the_user_knows_reaches_the_models(settings, options, study_of, rev
     ("settings", "cause"),
     [
         ({"target_mix": "spam=0.1", "task": "classification"}, "'spam' is not one of"),
+        ({"target_mix": "5=50", "task": "classification"}, "add up to 50. Write 5% as 0.05"),
         ({"class_weight": "heavy", "task": "classification"}, "balanced, none, or like"),
         ({"target_mix": "source"}, "for classes, not regression"),
     ],

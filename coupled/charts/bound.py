@@ -57,7 +57,7 @@ def eigenvalues(study: Study, selected: int | None = None, width: int = WIDTH) -
     strips = base.mark_bar(cursor="pointer").encode(x=across.title(None), opacity=alt.value(0.001))
     parts = base.mark_bar(color=FIGURES["Theorem 5 as printed"]).encode(
         x=across,
-        y=alt.Y("part:Q", title="Part in the bound", axis=alt.Axis(format="%", tickCount=4)),
+        y=alt.Y("part:Q", title="Part in Σ(1/λ)", axis=alt.Axis(format="%", tickCount=4)),
     )
     above = (even + dots + clickable(strips, "direction")).properties(height=170)
     zeros = [
@@ -67,7 +67,7 @@ def eigenvalues(study: Study, selected: int | None = None, width: int = WIDTH) -
         alt.vconcat(above, parts.properties(height=100), spacing=8),
         "How well the labelled rows cover each target direction (Theorem 5)",
         narrative.described(study),
-        "At λ = 1 they vary as much as the target does. A direction adds 1/λ to the bound.",
+        "At λ = 1 they vary as much as the target does. A direction costs in proportion to 1/λ.",
         *zeros,
     )
 

@@ -22,7 +22,8 @@ from coupled.study.study import Study
 _ROUTES = {EXACT_ROUTE: GROUPS["novel"], ASSOCIATED_ROUTE: "#F2B870"}
 _OTHER_ROUTES = ("#009E73", "#CC79A7", "#56B4E9", "#999999")
 _PARTNERS = 3
-REST = "(all the rest)"
+NO_WORD = "(all "
+"""How the labels begin of bars that stand for no one word."""
 
 
 def top_features(
@@ -82,7 +83,8 @@ def coupling_bars(study: Study, feature: str, width: int = WIDTH // 2) -> Any:
     own = features[features["feature"] == feature].head(1)
     routes = _by_route(own).set_index("route")["contribution"]
     rest = routes.sub(links.groupby("route")["contribution"].sum(), fill_value=0).reset_index()
-    parts = pd.concat([links, rest.assign(feature=REST)], ignore_index=True)
+    names = ("by " + rest["route"]).mask(rest["route"].isin(links["route"]), "the rest")
+    parts = pd.concat([links, rest.assign(feature=NO_WORD + names + ")")], ignore_index=True)
     colours = _route_colours(study, parts["route"])
     doubt = [f"By {ASSOCIATED_ROUTE}: association only."] * (
         ASSOCIATED_ROUTE in set(links["route"])

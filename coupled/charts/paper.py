@@ -83,6 +83,8 @@ def method_bars(
         _facets(bars + spread + figures, "pair", 2 if table["pair"].nunique() == 4 else 3),
         title,
         f"Shorter is better.{lines}",
+        *["The ceiling is naive, trained on the target's own labels."]
+        * ("ceiling" in set(table["estimator"])),
     )
 
 

@@ -92,7 +92,11 @@ def word_bars(words: pd.DataFrame, value: str, axis: str, colours: alt.Color, wi
 def direction_words(words: pd.DataFrame, direction: int, title: str, width: int) -> Any:
     chosen = words[words["direction"] == direction]
     colours = colour("group", GROUPS, ("shared", "novel"))
-    bars = word_bars(chosen, "loading", "Part in the direction (largest = 1)", colours, width)
+    bars = word_bars(chosen, "loading", "Pull on the direction (longest bar = 1)", colours, width)
+    part = f"{chosen['share'].sum():.1%}" if "share" in chosen else "a part"  # as in format 1
     return finished(
-        clickable(bars, "feature"), title, "Words on opposite sides pull opposite ways."
+        clickable(bars, "feature"),
+        title,
+        "Its main shared and novel words, but no rare one.",
+        f"They make up {part} of it.",
     )

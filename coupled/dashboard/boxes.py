@@ -40,7 +40,7 @@ class Boxes(JSComponent):
         typed = {_place(labels, e.text): e.label for e in labels.table().itertuples()}
         rows = [
             {"key": _key(text), "text": text, "label": typed.get(place, "")}
-            | {"name": f"row {place + 1}" if isinstance(place, int) else "not in the target"}
+            | {"name": _name(labels, place)}
             for text in texts
             for place in [_place(labels, text)]
         ]
@@ -71,6 +71,10 @@ class Boxes(JSComponent):
 
 def _place(labels: EnteredLabels, text: str) -> int | str:
     return row if (row := labels.row_of(text)) >= 0 else text
+
+
+def _name(labels: EnteredLabels, place: int | str) -> str:
+    return f"row {labels.target.name_of(place)}" if isinstance(place, int) else "not in the target"
 
 
 def _key(text: str) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import panel as pn
 
 from coupled import charts
-from coupled.charts.features import REST
+from coupled.charts.features import NO_WORD
 from coupled.charts.style import GROUPS, colour, finished, word_bars
 from coupled.dashboard.parts import Plot, View, Words, download, in_a_line, kept, side_by_side
 from coupled.dashboard.words import with_tables, words_of
@@ -29,7 +29,7 @@ class _OfWords(View):
 
     def choose(self, label: str) -> None:
         """From a chart, where a label may be "class:  word"."""
-        if label != REST:
+        if not label.startswith(NO_WORD):
             self.state.feature = label.rpartition(":  ")[2]
 
     def finder(self) -> pn.Row:

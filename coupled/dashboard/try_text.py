@@ -107,7 +107,8 @@ class TryText(View):
         ]
         key = (
             f"Green words speak for “{side}”, and pink ones against; the deeper, the more. "
-            "Underlined words are novel: the source never uses them."
+            "Underlined words are novel: the source never uses them. The words add to the answer "
+            f"for an empty text, which is {_answer(words_model, _predicted(words_model, ''))}."
         )
         if self.study.facts["encoder"]:
             views = model.predict_views([text])

@@ -66,6 +66,10 @@ class Corpus:
     def keys(self) -> list[str]:
         return text_keys(self.prose)
 
+    def name_of(self, position: int) -> str:
+        """What a row goes by wherever it is shown: its id, or its number in its file."""
+        return "".join(self.ids[position : position + 1]) or str(position + 1)
+
     def take(self, positions: Sequence[int]) -> list[Any]:
         """Those rows, as a model reads them."""
         if self.form != "tagged":

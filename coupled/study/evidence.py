@@ -75,7 +75,9 @@ def warnings(study: Study) -> list[str]:
 
 
 def how_to_settle(study: Study) -> str:
-    where = "in the dashboard's “Did it work?”" if study.task.takes_typed_labels else "in its file"
+    where = "in the dashboard's “Did it work?”"
+    if not study.task.takes_typed_labels:
+        where = "in a file like the source's, and add that to `target`"
     known = " If you know the target's mix, set `target_mix`." * _could_set_mix(study)
     return (
         "Only labels can tell whether the change is for the better: label about "

@@ -32,6 +32,7 @@ def summary(study: Study) -> list[str]:
     if counts := facts.get("counts"):
         unit, n_labelled = study.task.unit, counts["labelled target"]
         also = f", and {n_labelled:,} labelled ones" * bool(n_labelled)
+        also += ", which source-only had too" * bool(also and _has_fair_peer(study))
         # Format 1 did not count the rows of further files.
         uncounted = facts["coupled_study"] == 1 and bool(facts["settings"]["target_text"])
         sentences += [
@@ -116,6 +117,10 @@ def _is_source_only(study: Study) -> bool:
     return facts["settings"]["method"] == "naive" and is_plain
 
 
+def _has_fair_peer(study: Study) -> bool:
+    return not (_is_source_only(study) or study.facts.get("unequal_labels"))
+
+
 def rare_classes(study: Study) -> list[str]:
     """Accuracy hides how a class fares that has under half of an even share, in either domain."""
     if (table := study.scored.get("classes")) is None or not study.task.takes_mix:
@@ -145,8 +150,14 @@ def measure_name(measure: str, midpoint: float | None) -> str:
     )
 
 
-def figure(measure: str, value: float, sign: str = "") -> str:
-    return f"{value:{sign}#.3g}" if measure == "squared error" else f"{value:{sign}.1%}"
+def figure(measure: str, value: float) -> str:
+    return f"{value:#.3g}" if measure == "squared error" else f"{value:.1%}"
+
+
+def _gap(measure: str, *ends: float) -> str:
+    if measure == "squared error":
+        return " to ".join(f"{end:+#.3g}" for end in ends)
+    return " to ".join(f"{100 * end:+.1f}" for end in ends) + " points"
 
 
 def scores(study: Study) -> pd.DataFrame | None:
@@ -159,9 +170,9 @@ def scores(study: Study) -> pd.DataFrame | None:
         for model, title in model_names(study).items():
             shown |= {title.capitalize(): figure(name, row[model])} if model in row else {}
         if not _is_source_only(study):
-            ends = " to ".join(figure(name, row[end], "+") for end in ("low", "high"))
-            shown["Gap to source-only"] = figure(name, row["difference"], "+")
-            shown |= {"95% interval": ends, "Verdict": row["verdict"]}
+            shown["Gap to source-only"] = _gap(name, row["difference"])
+            shown["95% interval"] = _gap(name, row["low"], row["high"])
+            shown["Verdict"] = row["verdict"]
         rows.append(shown)
     return pd.DataFrame(rows)
 
@@ -284,10 +295,12 @@ def features(study: Study) -> str:
     routes = table.filter(like="by ").mul(np.sign(table["weight"]), axis=0).sum()
     shares = (routes / routes.sum()).sort_values(ascending=False)
     by_route = ", ".join(f"{share:.0%} {route}" for route, share in shares.items() if share)
+    alone = " None that is common enough to name speaks for another label." * (len(firsts) == 1)
     return (
         f"These features never occur in {study.facts['source']}, yet the model weighs them: "
-        f"{examples}. The weight of the top {len(table):,} came {by_route}."
-    )
+        f"{examples}.{alone} The weight of the top {len(table):,} came {by_route}. "
+        f"{study.task.label_key}"
+    ).strip()
 
 
 def feature(study: Study, name: str) -> str:
@@ -351,7 +364,8 @@ def holds(study: Study) -> str:
     )
     if study.facts.get("export"):
         alone = " Its model reads words alone, with no encoder." * bool(study.facts["encoder"])
-        return f"This export holds {named}{alone * study.task.has_linear_model}"
+        none = " It has no model, as a tagger cannot be cut down to those words."
+        return f"This export holds {named}{alone if study.task.has_linear_model else none}"
     return (
         f"This report holds {named} The study's folder holds the texts, their labels and every "
         "word, so share the report or an export."

@@ -22,8 +22,9 @@ def predict_file(
     text_column: list[str],
     id_column: str | None,
     without_encoder: bool = False,
+    as_table: bool = False,
 ) -> Iterator[str]:
-    """The predictions as pieces of CSV, or of CoNLL-U for a tagger. The model may be a study."""
+    """Pieces of CSV or, from a tagger not asked for a table, of CoNLL-U. It may be a study."""
     folder = model_path if model_path.is_dir() else model_path.parent
     facts: dict[str, Any] = {"columns": {}, "settings": {}}
     if model_path.is_dir() or model_path.name in files.OURS and files.is_study(folder):
@@ -36,7 +37,7 @@ def predict_file(
         raise InputError("This model cannot predict without its encoder.")
     job = Job(**facts["settings"] | {"target_text_column": text_column, "id_column": id_column})
     with _as_file(path) as readable:
-        yield from task.predict_file(model, readable, job, facts["columns"])
+        yield from task.predict_file(model, readable, job, facts["columns"], as_table)
 
 
 def check_output(out: Path, *inputs: Path) -> None:

@@ -131,7 +131,7 @@ def _fit_and_write(job: Job, labels: EnteredLabels, painter: Painter | None, mor
     study.tables |= outcomes.answer_tables(task, source, target, predictions)
     study.tables |= outcomes.score_tables(task, models, target, split)
     study.tables |= outcomes.view_table(task, models["model"], source, target, split)
-    advice = sheet.content(target.prose, study.facts["advised"])
+    advice = sheet.content(target, study.facts["advised"])
     study.facts["sheet"] = sheet.digest(advice)
 
     progress.announce("Writing the study")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from coupled import atomic, progress
 from coupled.errors import InputError
+from coupled.io.corpus import Corpus
 from coupled.io.headers import plain
 from coupled.io.selection import USE_COLUMN
 from coupled.io.spreadsheets import to_csv
@@ -22,8 +23,8 @@ from coupled.study.split import TRAIN
 OLD_SHEETS = "old_sheets"
 
 
-def content(texts: list[str], rows: list[int]) -> bytes:
-    table = pd.DataFrame({"row": [row + 1 for row in rows], "text": [texts[row] for row in rows]})
+def content(target: Corpus, rows: list[int]) -> bytes:
+    table = pd.DataFrame({"row": map(target.name_of, rows), "text": target.prose.take(rows)})
     # Without the byte order mark, Excel garbles accents.
     return to_csv(table.assign(label="", **{USE_COLUMN: TRAIN})).encode("utf-8-sig")
 
@@ -35,7 +36,8 @@ def digest(sheet: bytes) -> str:
 def collect(labels: EnteredLabels) -> None:
     """Keep the labels typed into the sheet, or refuse one that holds anything else."""
     path = labels.folder / files.SHEET
-    labels.take_from_sheet(_typed(path) if path.exists() and path.stat().st_size > 5 else [])
+    is_filled = path.exists() and path.stat().st_size > 5
+    labels.take_from_sheet(_typed(path, set(labels.target.ids)) if is_filled else [])
 
 
 def renew(labels: EnteredLabels, new: bytes, as_written: str | None) -> None:
@@ -59,7 +61,7 @@ def renew(labels: EnteredLabels, new: bytes, as_written: str | None) -> None:
             labels.take_from_sheet([])
 
 
-def _typed(path: Path) -> list[tuple[str, str, str]]:
+def _typed(path: Path, ids: set[str]) -> list[tuple[str, str, str]]:
     table = open_tables(path, ["text", "label"])[0]
     names, typed = list(map(plain, table.columns)), []
     if (names.count("text"), names.count("label")) != (1, 1):
@@ -67,7 +69,9 @@ def _typed(path: Path) -> list[tuple[str, str, str]]:
     for number, cells in table.rows():
         place, row = f"{path.name}, row {number}", dict(zip(names, cells, strict=True))
         for column, name, cell in zip(table.columns, names, map(str.strip, cells), strict=True):
-            ours = {"row": cell.removesuffix(".0").isdigit(), plain(USE_COLUMN): cell == TRAIN}
+            # A spreadsheet may rewrite an id that has digits, as a number or a date.
+            is_id = cell in ids or any(map(str.isdigit, cell))
+            ours = {"row": is_id, plain(USE_COLUMN): cell == TRAIN}
             if cell and not ours.get(name, name in ("text", "label")):
                 raise InputError(
                     f"{place}: a rerun would lose the column {column!r}, which holds "

@@ -150,13 +150,13 @@ def _directions(
         top = np.concatenate([words[largest(size[words], n)] for n, words in kinds.items()])
         top = top[largest(size[top], len(top))]
         first, names = loading[top[:1]].sum() or 1, census.names[among[top]]
-        rows += zip(
-            [number] * len(top), names, group[among[top]], loading[top] / first, strict=True
-        )
+        shares = loading[top] ** 2 / np.sum(directions[:, number - 1] ** 2)
+        found = zip(names, group[among[top]], loading[top] / first, shares, strict=True)
+        rows += [(number, *word) for word in found]
         captions.append(", ".join(names[:4]))
         signs.append(np.sign(first))
     table = pd.DataFrame({"direction": np.arange(len(captions)) + 1, **columns, "words": captions})
-    words = pd.DataFrame(rows, columns=["direction", "feature", "group", "loading"])
+    words = pd.DataFrame(rows, columns=["direction", "feature", "group", "loading", "share"])
     return table, words, directions * signs
 
 

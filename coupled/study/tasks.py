@@ -14,6 +14,7 @@ import pandas as pd
 
 import coupled
 from coupled import progress
+from coupled._inputs import mix_of
 from coupled.errors import InputError
 from coupled.io.corpus import Corpus
 from coupled.io.labels import Classes, Labels, Numbers, are_classes
@@ -41,6 +42,8 @@ class Task:
     """How many of the `measures` the verdict quotes."""
     scoring_rule = ""
     """What counts as right, where that is not plain."""
+    label_key = ""
+    """How to read the labels, likewise."""
     takes_typed_labels = True
     """Whether there is label advice, and a sample to label."""
     takes_mix = False
@@ -184,8 +187,13 @@ class Task:
         table = _with_ids(table, target.ids, target.columns.get("id"))
         return {"predictions.csv": to_csv(table.assign(text=target.prose[: len(table)]))}
 
-    def predict_file(self, model: Any, path: Path, job: Job, usual: dict) -> Iterator[str]:
-        """Pieces of the predictions for a file, whose columns are the job's target's."""
+    def predict_file(
+        self, model: Any, path: Path, job: Job, usual: dict, as_table: bool
+    ) -> Iterator[str]:
+        """Pieces of the predictions for a file, whose columns are the job's target's.
+
+        They are CSV if asked for `as_table`, and otherwise in the task's usual form.
+        """
         form = getattr(model.features_, "form", None)
         if form is None or not self.owns(model):
             raise InputError(
@@ -267,7 +275,9 @@ class Classification(Task):
     def own_options(self, job: Job, source: Corpus) -> dict[str, Any]:
         if not job.target_mix:
             return {}
-        return {"target_mix": _by_class(job, "target_mix", {"source": "source"}, source, "0.05")}
+        mix = _by_class(job, "target_mix", {"source": "source"}, source, "0.05")
+        mix_of(mix, *np.unique(source.labels, return_counts=True))  # to refuse it before the work
+        return {"target_mix": mix}
 
     def views(self, model: Any, texts: list[Any]) -> dict[str, Any]:
         chances = super().views(model, texts)

@@ -109,14 +109,18 @@ class Tagging(Task):
         conllu = to_conllu(target.texts, table["prediction"].tolist(), self.field(job), target.ids)
         return super().prediction_files(job, target, cells) | {files.TAGGED: conllu}
 
-    def predict_file(self, model: Any, path: Path, job: Job, usual: dict) -> Iterator[str]:
+    def predict_file(
+        self, model: Any, path: Path, job: Job, usual: dict, as_table: bool
+    ) -> Iterator[str]:
         columns = job.target_text_column, job.id_column, usual
         read = read_sentences(path, model.splitter_, NO_TAGS, *columns)
-        tags = model.predict(read.texts)
-        if path.is_file() and suffix_of(path) == ".conllu":
-            yield retagged(path, tags, self.field(job))
+        if as_table:
+            written = self.prediction_files(job, read, self.predictions(model, read.texts))
+            yield written.get(files.ENTITIES, written[files.PREDICTIONS])
+        elif path.is_file() and suffix_of(path) == ".conllu":
+            yield retagged(path, model.predict(read.texts), self.field(job))
         else:
-            yield to_conllu(read.texts, tags, self.field(job), read.ids)
+            yield to_conllu(read.texts, model.predict(read.texts), self.field(job), read.ids)
 
     def field(self, job: Job) -> str:
         """Where CoNLL-U takes the tags."""
@@ -130,6 +134,7 @@ class Entities(Tagging):
     answer_unit = "entities that either finds"
     n_main_measures = 3
     scoring_rule = "An entity is right only if its words and its type both are."
+    label_key = "B- begins an entity, I- goes on with one, and O is outside any."
 
     def owns(self, model: Any) -> bool:
         return super().owns(model) and bool(model.scheme_)
@@ -171,9 +176,7 @@ class Entities(Tagging):
         found = entity_table(
             target.texts, *(table[c].tolist() for c in ("prediction", "probability"))
         )
-        # As in the CoNLL-U file, a sentence goes by its id, or else by its number.
-        names = [target.ids[row] or row + 1 for row in found["sentence"]]
-        listed = to_csv(found.assign(sentence=names), digits=3)
+        listed = to_csv(found.assign(sentence=found["sentence"].map(target.name_of)), digits=3)
         return super().prediction_files(job, target, table) | {files.ENTITIES: listed}
 
     def field(self, job: Job) -> str:
