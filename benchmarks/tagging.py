@@ -68,8 +68,7 @@ def timed(work, *arguments, **options):
 
 def report(name, model, tagged, target, **options):
     _, seconds = timed(model.fit, *tagged, **options)
-    guesses = model.predict(target.texts)
-    errors = tagging_errors(target.texts, target.labels, guesses, model.seen_words_).values()
+    errors = tagging_errors(model, target.texts, target.labels).values()
     print(f"| {name} |", *(f"{100 * e:.1f} |" for e in errors), f"{seconds:.1f} |", flush=True)
     return seconds
 

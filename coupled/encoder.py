@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from coupled import progress
+from coupled.caches import cache_folder
 from coupled.errors import InputError
 
 TOKENS = 256
@@ -93,7 +93,7 @@ class Pretrained:
         return model.prompts.get("classification") or next(by_family, None)
 
     def _cache(self) -> sqlite3.Connection:
-        folder = Path(os.environ.get("COUPLED_CACHE") or user_cache_path("coupled"), "vectors")
+        folder = cache_folder() / "vectors"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         file = re.sub(r"\W+", "-", f"{Path(self.name).name}-{self.revision}-{TOKENS}")
         stored = sqlite3.connect(folder / f"{file}.sqlite", timeout=60)

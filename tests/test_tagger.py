@@ -1,6 +1,7 @@
 import copy
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,7 @@ def test_tagged_target_sentences_bring_their_own_conventions():
     model = CoupledTagger(random_state=0).fit(*SOURCE, X_target=RAW, y_target=known)
     assert model.score(TEST[0], renamed(TEST[1])) > 0.97
     as_source = model.predict(SOURCE[0], domain="source")
-    assert tagging_errors(*SOURCE, as_source, [])["all"] < 0.02
+    assert np.mean(np.concatenate(as_source) != np.concatenate(SOURCE[1])) < 0.02
 
 
 def test_without_a_target_the_fit_is_source_only_and_says_so(models):
@@ -179,9 +180,10 @@ def test_shapes_cover_other_scripts():
 
 
 def test_tagging_errors():
-    sentences, truth = [["a", "b", "c", "d"], ["e"]], [["NN", "NN", "DT", "DT"], None]
-    errors = tagging_errors(sentences, truth, [["NNP", "JJ", "DT", "DT"], ["NN"]], {"b", "c", "d"})
-    assert errors == {"all": 0.5, "unseen": 1.0, "nnp_merged": 0.25}
+    guesses = [["NNP", "JJ", "DT", "DT"]]
+    model = SimpleNamespace(predict=lambda _: guesses, seen_words_=["b", "c", "d"])
+    errors = tagging_errors(model, [["a", "b", "c", "d"]], [["NN", "NN", "DT", "DT"]])
+    assert errors == {"error": 0.5, "error on unseen words": 1.0, "error, NNP merged": 0.25}
 
 
 def test_refined_beats_naive_from_gum_to_craft(corpora):

@@ -26,16 +26,10 @@ NO_WORD = "(all "
 """How the labels begin of bars that stand for no one word."""
 
 
-def top_features(
-    study: Study, search: str = "", selected: str | None = None, width: int = WIDTH, rows: int = 24
-) -> Any:
-    every = study.tables.get("features")
-    if every is None:
+def top_features(study: Study, selected: str = "", width: int = WIDTH, rows: int = 24) -> Any:
+    if (table := study.tables.get("features")) is None or table.empty:
         return None
-    table = every[every["feature"].str.lower().str.contains(search.strip().lower(), regex=False)]
-    if table.empty:
-        return None
-    two_sided, order = bool((every["weight"] < 0).any()), every["side"].unique()
+    two_sided, order = bool((table["weight"] < 0).any()), table["side"].unique()
     # With many classes, show those that novel words speak for most.
     sides = table.groupby("side", sort=False)["weight"].sum().abs().nlargest(8).index
     top = table[table["side"].isin(sides)].groupby("side").head(rows // max(len(sides), 2))

@@ -117,16 +117,12 @@ def emphasis(selected: int | None) -> Any:
     return alt.condition(alt.datum.direction == int(selected), alt.value(1), alt.value(0.55))
 
 
-def word_map(study: Study, search: str = "", selected: str = "", width: int = WIDTH) -> Any:
+def word_map(study: Study, selected: str = "", width: int = WIDTH) -> Any:
     if "word_map" not in study.tables or study.tables["word_map"].empty:
         return None
-    words, search = study.tables["word_map"].copy(), search.strip().lower()
-    names = words["feature"].str.lower()
-    words["found"] = (
-        names.str.contains(search, regex=False) if search else words["feature"] == selected
-    )
+    words = study.tables["word_map"].assign(found=lambda words: words["feature"] == selected)
     by_turns = words.groupby("group")["strength"].rank(ascending=False)
-    words = words.iloc[np.lexsort([by_turns, ~words["found"], names != search])]
+    words = words.iloc[np.lexsort([by_turns, ~words["found"]])]
     domains = {axis: _padded(words[axis]) for axis in "xy"}
     words["label"] = _room_for_label(words, domains, width)
 

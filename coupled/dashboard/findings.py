@@ -68,9 +68,7 @@ class Overview(_OfWords):
     def build(self) -> list[Any]:
         study, half = self.study, self.share(0.5)
         outcome = charts.scores(study, width=half) or charts.spread(study, width=half - 90)
-        features = Plot(
-            kept(charts.top_features, study, "", "", half - 130, 12), self._open_feature
-        )
+        features = Plot(kept(charts.top_features, study, "", half - 130, 12), self._open_feature)
         return [
             Words(*narrative.summary(study)),
             side_by_side(
@@ -161,7 +159,7 @@ class WordMap(_OfWords):
     def _draw(self) -> None:
         feature = self.state.feature
         study = feature and words_of(self.study).placing(feature) or self.study
-        self.map.draw(kept(charts.word_map, study, "", feature, self.share(1, 70)))
+        self.map.draw(kept(charts.word_map, study, feature, self.share(1, 70)))
 
 
 class Bound(_OfWords):
@@ -249,9 +247,7 @@ class Features(_OfWords):
             study = self.study if self.page.value == 1 else with_tables(self.study, features=page)
             self.matches.draw(None)
             self.top.draw(
-                kept(
-                    charts.top_features, study, "", self.state.feature, self.share(0.6, 130), _ROWS
-                )
+                kept(charts.top_features, study, self.state.feature, self.share(0.6, 130), _ROWS)
             )
             return
         words = pd.DataFrame(found.head(_ROWS)["feature", "side", "weight", "group"].to_dicts())

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import is_regressor
 
@@ -12,6 +11,7 @@ from coupled.diagnostics.words import has_weights
 from coupled.errors import InputError
 from coupled.io.corpus import Corpus
 from coupled.study import narrative, provenance
+from coupled.study.scores import at_face_value
 from coupled.study.split import TRAIN
 from coupled.study.study import Study
 from coupled.text.batches import in_memory
@@ -67,8 +67,8 @@ class LoneModel(Study):
         measures = self.task.measures(texts, truth, self.model.predict(texts), self.model)
         figures = "; ".join(
             f"{narrative.measure_name(name, self.facts['midpoint'])} "
-            + narrative.figure(name, measure(np.ones(len(texts))))
-            for name, measure in measures.items()
+            + narrative.figure(name, value)
+            for name, value in at_face_value(measures, len(texts)).items()
         )
         return [
             f"On these the model has {figures}.",

@@ -76,10 +76,6 @@ class Corpus:
             return self.prose.take(positions)
         return list(map(self.rows.__getitem__, positions))
 
-    def checksum(self) -> str:
-        rows = repr((self.texts, np.asarray(self.labels, object).tolist(), self.unlabelled))
-        return hashlib.sha256(rows.encode()).hexdigest()
-
     def half_raw(self) -> "Corpus":
         """As a target, where there is no raw text: every other row gives up its label."""
         texts, labels = self.texts, np.asarray(self.labels)

@@ -1,7 +1,6 @@
 """The named corpora's files: fetched once, checked, and kept in a cache."""
 
 import csv
-import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,12 @@ import requests
 from urllib3 import Retry
 
 from coupled import progress
+from coupled.caches import cache_folder
 from coupled.errors import InputError
 
 with warnings.catch_warnings(action="ignore"):  # in a notebook, its progress bar asks for widgets
     import pooch
 
-USER_CACHE = pooch.os_cache("coupled")
 MANIFEST = Path(__file__).with_name("manifest.tsv")
 RETRY = Retry(
     6,
@@ -25,10 +24,6 @@ RETRY = Retry(
     raise_on_status=False,
 )
 """It waits as long as the host's Retry-After asks, or else twice as long each time."""
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("COUPLED_DATA") or USER_CACHE).expanduser().resolve()
 
 
 def manifest(folder: str) -> list[dict[str, str]]:
@@ -43,7 +38,7 @@ def manifest(folder: str) -> list[dict[str, str]]:
 def fetch(folder: str) -> list[Path]:
     paths = []
     for entry in manifest(folder):
-        path = cache_folder() / entry["path"]
+        path = cache_folder("COUPLED_DATA") / entry["path"]
         if not path.exists():
             progress.announce(f"Downloading {entry['path']}")
         try:

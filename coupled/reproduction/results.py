@@ -1,7 +1,5 @@
 """Experiments' results: cached while they are computed, and kept as tables once they are."""
 
-import hashlib
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,9 +9,9 @@ import joblib
 import pandas as pd
 
 from coupled import atomic
+from coupled.caches import cache_folder
 from coupled.io.corpora import DOMAINS, NAMES, load_corpus
 from coupled.io.corpus import Corpus
-from coupled.io.downloads import USER_CACHE
 from coupled.io.spreadsheets import to_csv
 from coupled.study import provenance
 from coupled.study.reading import read_corpus
@@ -29,9 +27,8 @@ FAMILIES = {
 
 def cached(compute: Callable[[], T], *key: Any) -> T:
     """What `compute` gives, kept by `key` and the package's code. Corpora count by content."""
-    parts = [(part.name, part.checksum()) if isinstance(part, Corpus) else part for part in key]
-    folder = Path(os.environ.get("COUPLED_CACHE") or USER_CACHE / "experiments")
-    path = folder / hashlib.sha256(repr([_code(), parts]).encode()).hexdigest()[:32]
+    parts = [(part.name, _checksum(part)) if isinstance(part, Corpus) else part for part in key]
+    path = cache_folder() / "experiments" / provenance.checksum([_code(), parts])[:32]
     if path.exists():
         return joblib.load(path)
     result = compute()
@@ -53,6 +50,10 @@ def _code() -> str:
     return provenance.checksum(
         [path.read_bytes() for path in paths], provenance.versions().values()
     )
+
+
+def _checksum(corpus: Corpus) -> str:
+    return provenance.checksum(corpus.texts, corpus.labels, corpus.unlabelled)
 
 
 def names_in(corpora: str | list[str]) -> list[str]:
@@ -83,5 +84,5 @@ def record(*corpora: str | list[str], **settings: Any) -> pd.DataFrame:
     rows = provenance.listed(Settings=settings, Versions=provenance.versions())
     for name in dict.fromkeys(name for given in corpora for name in names_in(given)):
         loaded = corpus(name)
-        rows.append((loaded.name, f"{loaded.credit}. SHA-256 {loaded.checksum()}"))
+        rows.append((loaded.name, f"{loaded.credit}. SHA-256 {_checksum(loaded)}"))
     return pd.DataFrame(rows, columns=["Item", "Record"])

@@ -68,13 +68,7 @@ class Run:
             X_target=known + target.unlabelled,
             y_target=tags + [None] * len(target.unlabelled),
         )
-        errors = tagging_errors(
-            target.texts, target.labels, model.predict(target.texts), model.seen_words_
-        )
-        return {
-            "error": errors["all"],
-            "error on unseen words": errors["unseen"],
-            "error, NNP merged": errors["nnp_merged"],
+        return tagging_errors(model, target.texts, target.labels) | {
             "features": len(model.census_.names),
             "novel share": novel_weight_share(model),
             "words": target_features(model, 6, min_texts=3),

@@ -304,13 +304,9 @@ def features(study: Study) -> str:
 
 
 def feature(study: Study, name: str) -> str:
-    table, links = study.tables["features"], study.tables["couplings"]
-    if (found := table[table["feature"] == name]).empty:
-        others = ", ".join(links["novel"][links["feature"] == name].unique()[:6])
-        return f"“{name}” is not a top novel feature." + f" It is linked to: {others}." * bool(
-            others
-        )
-    row = found.iloc[0]
+    """About one of the top features."""
+    table = study.tables["features"]
+    row = table[table["feature"] == name].iloc[0]
     routes = ", ".join(f"{row[c]:+.2f} {c}" for c in table if c.startswith("by ") and row[c])
     return (
         f"“{name}” is in {row['texts']:,} target {study.task.unit} and speaks for {row['side']}, "

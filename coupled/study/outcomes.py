@@ -61,7 +61,6 @@ def view_table(
         row = {"view": view, "rows": len(texts), "agreement": np.mean(own == result)}
         if split.scored:
             measures = task.measures(texts, [split.labels[r][0] for r in rows], guesses, model)
-            main = [*measures.items()][: task.n_main_measures]
-            row |= {name: measure(np.ones(len(texts))) for name, measure in main}
+            row |= [*scores.at_face_value(measures, len(texts)).items()][: task.n_main_measures]
         table.append(row)
     return {"views": pd.DataFrame(table)}

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from markdown_it import MarkdownIt
-from platformdirs import user_cache_path
 
 from coupled import atomic, progress
+from coupled.caches import cache_folder
 from coupled.errors import InputError
 from coupled.study import folder as files
 from coupled.study.pictures import CHART, Output, Painter, painting, with_picture
@@ -175,7 +175,7 @@ def _vega() -> str:
     """The script that draws charts. It is kept, as bundling it outlasts the drawing."""
     import vl_convert
 
-    path = user_cache_path("coupled") / f"vega-{version('vl-convert-python')}.js"
+    path = cache_folder() / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return path.read_text(encoding="utf-8")
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]

@@ -45,8 +45,12 @@ def ratio(amounts: np.ndarray, out_of: np.ndarray | None = None) -> Measure:
 
 
 def score(truth: Any, predicted: Any, midpoint: float | None) -> dict[str, float]:
-    once = np.ones(len(truth))
-    return {name: measure(once) for name, measure in measures(truth, predicted, midpoint).items()}
+    return at_face_value(measures(truth, predicted, midpoint), len(truth))
+
+
+def at_face_value(measures: dict[str, Measure], n: int) -> dict[str, float]:
+    """With each of the `n` rows counting once."""
+    return {name: measure(np.ones(n)) for name, measure in measures.items()}
 
 
 def compared(
@@ -64,7 +68,7 @@ def compared(
         row[:] = [ours[name](weights) - theirs[name](weights) for name in ours]
     table = pd.DataFrame({"measure": list(ours), "rows": n})
     for model, of in measures_of.items():
-        table[model] = [measure(np.ones(n)) for measure in of.values()]
+        table[model] = list(at_face_value(of, n).values())
     table["difference"] = table["model"] - table["source-only"]
     # Resampling a few rows understates the doubt: to nothing, if the models agree on them all.
     spread = pd.DataFrame(differences).std().to_numpy() * np.sqrt(n / max(n - 1, 1))

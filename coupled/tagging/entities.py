@@ -1,7 +1,7 @@
 """Entities as spans of words, and the schemes that write them as one tag a word."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -20,18 +20,12 @@ class Span(NamedTuple):
     type: str
 
 
-def are_entities(tags: Collection[Any]) -> bool:
-    """Whether these distinct tags are like B-PER, I-PER and O."""
-    marked = [tag for tag in tags if tag != OUTSIDE]
-    return bool(marked) and all(isinstance(tag, str) and TAG.fullmatch(tag) for tag in marked)
-
-
 def scheme_of(rows: Sequence[Sequence[Any]]) -> str | None:
     """How sentences' tags mark entities: IOB1, IOB2, BIOES or BILOU. None for other tags."""
-    distinct = set(chain.from_iterable(rows))
-    if not are_entities(distinct):
+    marked = set(chain.from_iterable(rows)) - {OUTSIDE}
+    if not marked or not all(isinstance(tag, str) and TAG.fullmatch(tag) for tag in marked):
         return None
-    prefixes = {tag[0] for tag in distinct}
+    prefixes = {tag[0] for tag in marked}
     if prefixes & set("LUES"):
         return "BILOU" if prefixes & set("LU") else "BIOES"
     # By majority, since a few entities of an IOB2 corpus often start with I by mistake.

@@ -1,12 +1,12 @@
 """How a tagger is scored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from coupled.errors import InputError
-from coupled.study.scores import NO_ANSWER, Measure, ratio
+from coupled.study.scores import NO_ANSWER, Measure, at_face_value, ratio
 from coupled.tagging.entities import span_counts
 from coupled.tagging.inputs import Sentences
 
@@ -14,28 +14,19 @@ _PROPER_AS_COMMON = {"NNP": "NN", "NNPS": "NNS", "PROPN": "NOUN"}
 
 
 def tagging_measures(
-    sentences: Sentences,
-    truth: Sequence[Sequence[str] | None],
-    predicted: Sentences,
-    known_words: Collection[str],
+    sentences: Sentences, truth: Sentences, predicted: Sentences, known_words: Collection[str]
 ) -> dict[str, Measure]:
-    """The fraction of tokens tagged wrongly, over the sentences that have true tags.
+    """The fraction of tokens tagged wrongly.
 
     Unseen words are those outside `known_words`. The third measure takes proper nouns for common
     ones, since corpora disagree on the names of genes. A fraction of none is NaN.
     """
     known, merged = set(known_words), _PROPER_AS_COMMON.get
-    try:
-        tokens = [
-            (row, word not in known, tag != guess, merged(tag, tag) != merged(guess, guess))
-            for row, (words, tags, guesses) in enumerate(
-                zip(sentences, truth, predicted, strict=True)
-            )
-            if tags is not None
-            for word, tag, guess in zip(words, tags, guesses, strict=True)
-        ]
-    except ValueError:
-        raise InputError("Give one true and one predicted tag for every word.") from None
+    tokens = [
+        (row, word not in known, tag != guess, merged(tag, tag) != merged(guess, guess))
+        for row, sentence in enumerate(zip(sentences, truth, predicted, strict=True))
+        for word, tag, guess in zip(*sentence, strict=True)
+    ]
     rows, unseen, wrong, wrong_merged = np.array(tokens, int).reshape(-1, 4).T
 
     def by_sentence(flags: np.ndarray | None = None) -> np.ndarray:
@@ -48,16 +39,9 @@ def tagging_measures(
     }
 
 
-def tagging_errors(
-    sentences: Sentences,
-    truth: Sequence[Sequence[str] | None],
-    predicted: Sentences,
-    known_words: Collection[str],
-) -> dict[str, float]:
-    """`tagging_measures` as plain figures: "all", "unseen" and "nnp_merged"."""
-    measures = tagging_measures(sentences, truth, predicted, known_words).values()
-    figures = [measure(np.ones(len(sentences))) for measure in measures]
-    return dict(zip(("all", "unseen", "nnp_merged"), figures, strict=True))
+def tagging_errors(model: Any, sentences: Sentences, truth: Sentences) -> dict[str, float]:
+    measures = tagging_measures(sentences, truth, model.predict(sentences), model.seen_words_)
+    return at_face_value(measures, len(sentences))
 
 
 def entity_measures(
