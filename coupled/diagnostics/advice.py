@@ -17,8 +17,6 @@ from coupled.errors import InputError
 from coupled.estimators import Predictor
 
 _LEAST_DOUBT = 0.05
-_UNFELT_DOUBT = 0.25
-"""Self-training can be sure of a whole region of the target, and wrong."""
 _ANSWER_LENGTH = 0.3
 
 
@@ -45,7 +43,7 @@ def suggest_labels(model: Any, X_pool: Any, n: int = 100) -> np.ndarray:
     doubt = _doubt(model, scores + model.intercept_)
     if model.method_ == "refined":
         lengths = np.diff(rows.indptr)
-        worth = (doubt + _UNFELT_DOUBT) * np.sqrt(np.minimum(lengths, np.quantile(lengths, 0.75)))
+        worth = doubt * np.sqrt(np.minimum(lengths, np.quantile(lengths, 0.75)))
         return distinct[_most_typical(projected, scores, worth, n)]
     pool = paper.padded(projected, len(moments.target) - 1) * np.sqrt(doubt)[:, None]
     return distinct[_most_informative(pool, moments.training(), moments.target, model.alpha_, n)]
