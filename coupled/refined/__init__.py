@@ -50,7 +50,6 @@ def refined(problem: Problem) -> Solution:
         students, mix = trainer.students(views, teachers, shares, mix, plan)
         blends = list(map(trainer.blend, views, teachers, students, plan.trusts))
         fits, trust = [fit for fit, _ in blends], float(blends[0][1])
-        shares = shares + settings.words_gain * (np.eye(len(views))[0] - shares)
 
     # 4. Answers: as sure as the evidence allows, and in the target's mix.
     answers = Answers(trainer, views, fits, mix, evidence[0].strength)

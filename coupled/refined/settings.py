@@ -107,8 +107,6 @@ class Settings:
     # The encoder
     encoder_trust: float = 0.5
     """Times the student's share, for the encoder, unless the words are that telling."""
-    words_gain: float = 0.15
-    """This much of the encoder's share goes to the words, as they gain more from being taught."""
     encoded_rows: int = 4000
     """The most raw texts to encode, which bounds the time of a fit. Labelled: twice as many."""
     skipped_changes: float = 0.01
