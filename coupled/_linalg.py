@@ -7,7 +7,7 @@ from operator import matmul
 from typing import Any, TypeAlias
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from scipy import linalg, sparse
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
@@ -71,7 +71,8 @@ def sum_products(
 
 def side_by_side(work: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
     """`map`, on joblib's number of threads. What it reads is too large to send between machines."""
-    return Parallel(require="sharedmem")(delayed(work)(*row) for row in zip(*columns, strict=True))
+    threads = Parallel(effective_n_jobs(None), require="sharedmem")
+    return threads(delayed(work)(*row) for row in zip(*columns, strict=True))
 
 
 def top_left_singular_vectors(matrix: Product, n: int) -> np.ndarray:

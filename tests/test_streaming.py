@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import threading
 
 import joblib
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from coupled import TextFiles, representation, run_study
+from coupled import TextFiles, _linalg, representation, run_study
 from coupled.text import batches, vocabulary
 
 
@@ -94,3 +95,9 @@ def test_a_dask_cluster_gives_the_same_model(dies, fitted, reviews, monkeypatch,
             model = refit(fitted, reviews, reviews.raw, n_jobs=2)
     assert list(tmp_path.glob("worked-*")) and (tmp_path / "died").exists() == dies
     assert_same(model, fitted)
+
+
+def test_two_jobs_do_work_at_once():
+    both_begun = threading.Barrier(2, timeout=20)
+    with joblib.parallel_config(n_jobs=2):
+        assert sorted(_linalg.side_by_side(lambda _: both_begun.wait(), "ab")) == [0, 1]
