@@ -178,8 +178,9 @@ def released(options):
                 run = partial(python, "coupled", "run", *line, "--out", f"{name}{turn}", **where)
                 times[name].append(seconds(run)[0])
     # The first turn compiles the code and fills the caches.
-    medians = {name: np.median(taken[1:]) for name, taken in times.items()}
-    return {"median": medians | {"times as fast": medians["released"] / medians["now"]}}
+    table = pd.DataFrame(times)[1:]
+    table = pd.concat([table, table.agg(["median", "min"])])
+    return table.assign(**{"times as fast": table["released"] / table["now"]})
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ def feature_weights(
 
     Π_t mixes shared features with novel ones, so this is where the novel ones get their weight.
     """
-    w_t, w_s = np.split(w, [U_t.shape[1]])
+    w_t, w_s = np.split(w.astype(U_t.dtype), [U_t.shape[1]])
     in_target = U_t @ w_t
     return in_target, in_target + ~shared[:, None] * (U_s @ w_s)
 
