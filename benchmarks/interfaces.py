@@ -171,6 +171,7 @@ def released(options):
         archive = ["git", "-C", root, "archive", "--output", f"{folder}/old.tar", RELEASED]
         subprocess.run([*archive, "coupled", "notebooks"], check=True)
         shutil.unpack_archive(f"{folder}/old.tar", f"{folder}/old")
+        python("pip", "install", "--target", f"{folder}/old", "clevercsv")  # Only it needs this.
         times = {"released": [], "now": []}
         for turn in range(options.repeats + 1):
             for name, package in zip(times, (f"{folder}/old", root), strict=True):
