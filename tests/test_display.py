@@ -8,6 +8,7 @@ from coupled import Study, charts, load_corpus
 from coupled.dashboard.parts import Words
 from coupled.errors import InputError
 from coupled.notebook import study_of, to_label
+from coupled.study.pictures import CHART, painting
 
 
 @pytest.fixture
@@ -51,3 +52,18 @@ def test_only_generated_texts_are_quoted(fitted):
     assert table["text"].tolist() == [corpus.unlabelled[row] for row in table["position"]]
     corpus.name = "amazon:kitchen"
     assert "text" not in to_label(fitted("coupled"), corpus)
+
+
+def test_each_chart_gets_its_own_picture_and_one_that_cannot_be_drawn_is_an_error():
+    widths = [400, 50, 300, 100, 200]
+    outputs = [{"data": {CHART: {"mark": "point", "width": width}}} for width in widths]
+    with painting() as painter:
+        for output in outputs:
+            painter.add(output)
+        painter.finish()
+        drawn = [output["metadata"]["image/png"]["width"] for output in outputs]
+        assert drawn == pytest.approx(widths, abs=20)
+        for _ in range(3):
+            painter.add({"data": {CHART: {"mark": "no such mark"}}})
+        with pytest.raises(ChildProcessError, match="could not be drawn"):
+            painter.finish()

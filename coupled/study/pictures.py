@@ -3,10 +3,12 @@
 import base64
 import io
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import SimpleQueue
+from subprocess import PIPE, Popen
 from typing import Any
 
 CHART = "application/vnd.vegalite.v5+json"
@@ -31,43 +33,53 @@ def with_picture(output: Output) -> Output:
 
 
 class Painter:
-    """`with_picture` on another core. It warms up during the fit, and draws as charts are made."""
+    """`with_picture` in other processes. They warm up during the fit, and draw as charts come."""
 
-    def __init__(self) -> None:
-        self.outputs: list[Output] = []
-        # In a session of its own, Ctrl-C reaches only us, and we end it.
-        self.process: Any = subprocess.Popen(
-            [sys.executable, "-P", __file__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
+    def __init__(self, processes: list[Any], threads: ThreadPoolExecutor) -> None:
+        self.idle, self.threads = SimpleQueue[Any](), threads
+        self.drawings: list[Future] = []
+        for process in processes:
+            self.idle.put(process)
 
     def add(self, output: Output) -> None:
-        self.outputs.append(output)
-        with suppress(BrokenPipeError):  # `finish` will say so
-            self.process.stdin.write(json.dumps(output).encode() + b"\n")
-            self.process.stdin.flush()
+        self.drawings.append(self.threads.submit(self._draw, output))
 
     def finish(self) -> None:
-        """Put the pictures into the outputs that were added."""
-        drawn = self.process.communicate()[0].splitlines()
-        if self.process.returncode:
-            raise ChildProcessError("The report's charts could not be drawn; the cause is above.")
-        for output, line in zip(self.outputs, drawn, strict=True):
-            output.update(json.loads(line))
+        """Wait until the outputs that were added have their pictures."""
+        if cause := next(filter(None, map(Future.exception, self.drawings)), None):
+            message = "The report's charts could not be drawn; the cause is above."
+            raise ChildProcessError(message) from cause
+
+    def _draw(self, output: Output) -> None:
+        process = self.idle.get()
+        try:
+            process.stdin.write(json.dumps(output).encode() + b"\n")
+            process.stdin.flush()
+            output.update(json.loads(process.stdout.readline()))
+        finally:
+            self.idle.put(process)
 
 
 @contextmanager
 def painting() -> Iterator[Painter]:
-    painter = Painter()
-    with painter.process:
-        try:
-            yield painter
-        finally:
-            painter.process.kill()
+    with _process() as first, _process() as second, ThreadPoolExecutor(2) as threads:
+        yield Painter([first, second], threads)
+
+
+@contextmanager
+def _process() -> Iterator[Popen]:
+    # In a session of its own, Ctrl-C reaches only us, and we end it.
+    process = Popen(
+        [sys.executable, "-P", __file__], stdin=PIPE, stdout=PIPE, start_new_session=True
+    )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.communicate()
 
 
 if __name__ == "__main__":
     with_picture({"data": {CHART: {"mark": "point"}}})
-    sys.stdout.writelines([json.dumps(with_picture(json.loads(line))) + "\n" for line in sys.stdin])
+    for line in sys.stdin:
+        print(json.dumps(with_picture(json.loads(line))), flush=True)
