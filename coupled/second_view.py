@@ -41,7 +41,7 @@ class Encoded:
         vectorise: Callable[[list[str]], sparse.csr_array],
     ) -> "Encoded":
         pretrained = Pretrained.named(encoder) if isinstance(encoder, str | os.PathLike) else None
-        chosen = set(_sample([labelled], 2 * most))
+        chosen = set(_sample([labelled], most))
         known = from_target | [text in chosen for text in labelled]
         # Drawn before the labelled ones are left out, so that a new label encodes nothing new.
         drawn = _sample(target, most)

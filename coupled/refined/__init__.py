@@ -50,6 +50,9 @@ def refined(problem: Problem) -> Solution:
         students, mix = trainer.students(views, teachers, shares, mix, plan)
         blends = list(map(trainer.blend, views, teachers, students, plan.trusts))
         fits, trust = [fit for fit, _ in blends], float(blends[0][1])
+        if len(views) > 1 and settings.distilled_share:
+            fits[0] = trainer.distilled(views, fits, shares, mix)
+            shares = shares + settings.distilled_share * shares[1] * np.array([1, -1])
 
     # 4. Answers: as sure as the evidence allows, and in the target's mix.
     answers = Answers(trainer, views, fits, mix, evidence[0].strength)

@@ -12,6 +12,8 @@ _FOR_NUMBERS = {
     "sharpness": 4.0,
     "projection": 0.4,
     "spectrum": 0.0,
+    # The lighter penalties are for the words' sake.
+    "vector_alpha": 12.0,
     # No half of a scale is rare by nature, and a word's scarcity often does tell of the mean.
     "evenness": 1.0,
     "relevance": 8.0,
@@ -107,9 +109,18 @@ class Settings:
     # The encoder
     encoder_trust: float = 0.5
     """Times the student's share, for the encoder, unless the words are that telling."""
-    encoded_rows: int = 4000
-    """The most raw texts to encode, which bounds the time of a fit. Labelled: twice as many."""
-    skipped_changes: float = 0.01
+    distilled_share: float = 0.2
+    """Of the encoder's say, what goes to the words once they have learned both views' scores.
+    With 0 they are not refitted to those."""
+    distilled_sharpness: float = 0.7
+    """Soft enough to keep the order of the clear cases too."""
+    distilled_alpha: float = 0.3
+    """Scores are far less noisy than labels."""
+    distilled_source: float = 0.3
+    """The weight of a labelled row there: what its label had to teach is in the scores."""
+    encoded_rows: int = 8000
+    """The most raw texts to encode, and the most labelled ones. It bounds the time of a fit."""
+    skipped_changes: float = 0.002
     """A text is not encoded if the words are so sure that, by this rule, the encoder would have
     changed only this share of the raw texts' answers. With 0, every text is encoded."""
 

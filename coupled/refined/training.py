@@ -44,12 +44,8 @@ class Trainer:
 
     def teacher(self, view: View, weights: np.ndarray | None = None) -> Fit:
         balanced = self._balanced(self.weights if weights is None else weights, np.inf)
-        alpha = self.alpha(self.settings.teacher_alpha)
-        fits = [
-            view.fit(self.problem.Y, self.members, balanced * used[: self.n], alpha, self.settings)
-            for used in (self.fold != fold for fold in range(self.settings.folds))
-        ]
-        return self._averaged(fits)
+        alpha = self.settings.teacher_alpha
+        return self._by_folds(view, self.problem.Y, self.members, balanced, alpha)
 
     def voter(self, view: View) -> Fit:
         """A teacher whose scores the change of domain shifts least, so that it can tell the mix."""
@@ -77,13 +73,10 @@ class Trainer:
             fold, is_early = number % settings.folds, number < -settings.folds
             alpha = self.alpha(settings.early_alpha if is_early else settings.student_alpha)
             together = self.together(views, [fit.scores for fit in latest], shares)
-            logits = self._sharpened(together[self.n :])
-            guesses = special.softmax(logits + class_shifts(logits, mix), axis=1)
+            guesses = self._guesses(together, mix, settings.sharpness)[self.n :]
             balancing = _balancing(mix, settings.most_balancing)
-            weight = guesses @ balancing
-            Y = np.vstack(
-                [self.problem.Y, guesses * balancing @ self.level_means / weight[:, None]]
-            )
+            guessed, weight = self._as_labels(guesses, balancing)
+            Y = np.vstack([self.problem.Y, guessed])
             weights = np.append(labelled, weight) * (self.fold != fold)
             members = np.vstack([self.members * np.minimum(self.weights, 1)[:, None], guesses])
             latest = [view.fit(Y, members, weights, alpha, settings) for view in views]
@@ -101,6 +94,17 @@ class Trainer:
             gain = self._target_loss(teacher.held_out) - self._target_loss(blended)
             trust *= float(special.expit(gain + self.settings.student_head_start))
         return student * trust + teacher * (1 - trust), trust
+
+    def distilled(
+        self, views: list[View], fits: list[Fit], shares: np.ndarray, mix: np.ndarray
+    ) -> Fit:
+        """The words, fitted to all views' scores. Unlike labels, those say how clear a case is."""
+        settings = self.settings
+        together = self.together(views, [fit.scores for fit in fits], shares)
+        guesses = self._guesses(together, mix, settings.distilled_sharpness)
+        Y, weights = self._as_labels(guesses, _balancing(mix, settings.most_balancing))
+        weights[: self.n] *= self.weights * settings.distilled_source
+        return self._by_folds(views[0], Y, guesses, weights, settings.distilled_alpha)
 
     def together(
         self, views: list[View], scores: list[np.ndarray], shares: np.ndarray
@@ -140,15 +144,31 @@ class Trainer:
     def _balanced(self, weights: np.ndarray, most: float) -> np.ndarray:
         return weights * (self.members @ _balancing(self.mix_of(weights), most))
 
-    def _sharpened(self, scores: np.ndarray) -> np.ndarray:
+    def _guesses(self, scores: np.ndarray, mix: np.ndarray, sharpness: float) -> np.ndarray:
+        """Every row's chance of each level, such that the raw rows have the `mix`."""
         logits = as_logits(scores)
-        return logits * self.settings.sharpness / ((logits - logits.mean(axis=0)).std() or 1)
+        logits = logits * sharpness / _spread(logits[self.n :])
+        return special.softmax(logits + class_shifts(logits[self.n :], mix), axis=1)
+
+    def _as_labels(self, guesses: np.ndarray, balancing: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Labels and weights that stand for each row's being of every level, by its chances."""
+        weights = guesses @ balancing
+        return guesses * balancing @ self.level_means / weights[:, None], weights
 
     def _votes(self, scores: np.ndarray, balancing: np.ndarray) -> np.ndarray:
         """Each level's share of the answers, less the favour that `balancing` showed it."""
-        logits = self._sharpened(scores - self.level_means.mean(axis=0)) - np.log(balancing)
+        logits = as_logits(scores - self.level_means.mean(axis=0))
+        logits = logits * self.settings.sharpness / _spread(logits) - np.log(balancing)
         votes = np.bincount(logits.argmax(axis=1), minlength=len(balancing)) + 1
         return votes / votes.sum()
+
+    def _by_folds(
+        self, view: View, Y: np.ndarray, members: np.ndarray, weights: np.ndarray, alpha: float
+    ) -> Fit:
+        without = (weights * (self.fold[: len(Y)] != fold) for fold in range(self.settings.folds))
+        return self._averaged(
+            [view.fit(Y, members, used, self.alpha(alpha), self.settings) for used in without]
+        )
 
     def _averaged(self, fits: list[Fit]) -> Fit:
         held_out = np.stack([fit.scores for fit in fits])[self.fold, np.arange(len(self.fold))]
@@ -165,6 +185,10 @@ class Trainer:
     def _target_loss(self, held_out: np.ndarray) -> float:
         rows = np.flatnonzero(self.problem.from_target)
         return self.calibrated(held_out, rows, np.ones(self.n))[1]
+
+
+def _spread(logits: np.ndarray) -> float:
+    return (logits - logits.mean(axis=0)).std() or 1.0
 
 
 def _balancing(mix: np.ndarray, most: float) -> np.ndarray:
