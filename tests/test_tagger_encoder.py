@@ -57,6 +57,19 @@ def test_an_encoder_adds_what_the_words_cannot_know(knowing, tmp_path):
         plain.predict_views(texts)
 
 
+@pytest.mark.parametrize(("task", "n"), [("tags", 100), ("entities", 15)])
+def test_the_encoder_teaches_the_words_for_new_sentences(knowing, task, n):
+    source, (texts, tags) = TASKS[task]("source", n), TASKS[task]("target", 400)
+    plain, taught = (
+        CoupledTagger(encoder=encoder, n_components=10, random_state=0)
+        .fit(*source, X_target=texts[:200])
+        .without_encoder()
+        .score(texts[200:], tags[200:])
+        for encoder in (None, knowing[0])
+    )
+    assert 1 - taught < 0.8 * (1 - plain)
+
+
 def test_a_study_of_entities_shows_each_view(knowing, tmp_path):
     settings = {"task": "entities", "n_components": 10, "target_labels": 20}
     study = run_study(tmp_path / "study", encoder=knowing[0], **settings)

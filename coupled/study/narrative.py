@@ -50,7 +50,8 @@ def summary(study: Study) -> list[str]:
     if encoder := facts["encoder"]:
         sentences.append(
             f"Beside the words it has the encoder {encoder['name']}, with {encoder['share']:.0%} "
-            "of the say wherever it is asked. The features shown are the word model's."
+            "of the say wherever it is asked. The features shown are the word model's"
+            + (", which learned from the guesses of both." if facts["method"] == "refined" else ".")
         )
     if facts["novel_share"] is not None:
         sentences.append(

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any, Self
@@ -33,6 +34,7 @@ from coupled.tagging.word_vectors import Block
 from coupled.tagging.words import Lexicon, Tokens, number_words
 
 _LITTLE_TEXT = 50_000
+_ENCODED_WORDS = 100_000  # of the raw target, about
 _DERIVED = ("coef_", "weight_routes_", "target_basis_")
 
 
@@ -120,11 +122,12 @@ class CoupledTagger(Saved):
         # 4. Solve: a CRF on the words and, with an encoder, another on its vectors.
         alpha = self.alpha * (self._settings.penalty if self.method_ == "refined" else 1)
         trainer = Trainer(self._blocks, problem.words, tag_set, alpha, self.max_iter)
-        self._heads, self._encoder_heads = self._word_heads(trainer, problem), {}
+        self._heads = self._word_heads(trainer, problem)
+        self._encoder_heads: dict[str, Head] = {}
         if self.encoder_:
             known = tagged[0][0] + tagged[1][0]
             trainer.alpha = self.alpha
-            self._encoder_heads = self._vector_heads(trainer, problem, self.encoder_, known)
+            self._add_encoder(trainer, problem, self.encoder_, known)
 
         # 5. Store.
         if not trainer.converged:
@@ -193,7 +196,7 @@ class CoupledTagger(Saved):
         return self._heads["target"].table(self._blocks, features)[:, MIDDLE]
 
     def without_encoder(self) -> Self:
-        """The tagger of words alone, which needs no torch."""
+        """The tagger of words that the encoder taught, which needs no torch."""
         check_is_fitted(self)
         light = copy.copy(self)
         light.encoder, light.encoder_, light._encoder_heads = None, None, {}
@@ -271,26 +274,28 @@ class CoupledTagger(Saved):
             "target": trainer.self_trained(head, problem.target, self._settings),
         }
 
-    def _vector_heads(
+    def _add_encoder(
         self, trainer: Trainer, problem: Problem, encoder: Pretrained, known: list[Words]
-    ) -> dict[str, Head]:
-        """As `_word_heads`. In one CRF, spelling would leave the vectors little to learn."""
-        vectors, length = np.vstack([*token_vectors(encoder, known)]), self._settings.encoder_length
+    ) -> None:
+        """Heads of its own: in one CRF, spelling would leave the vectors little to learn."""
+        settings, vectors = self._settings, np.vstack([*token_vectors(encoder, known)])
+        fit = partial(trainer.fit_vectors, length=settings.encoder_length)
         progress.announce(f"Training the CRF on {len(vectors):,} of the encoder's vectors")
-        pooled = head = trainer.fit_vectors(vectors, problem.tagged.lengths, problem.codes, length)
-        if self.method_ != "refined":
-            return {"source": pooled, "target": pooled}
-        if len(codes := problem.codes[problem.in_target]):
-            lengths = problem.tagged_target.lengths
-            head = trainer.fit_vectors(vectors[problem.in_target], lengths, codes, length, pooled)
-        if not (most := self._settings.encoded_words):
-            return {"source": pooled, "target": head}
-        sample = problem.target_text[:: -(-len(problem.target.types) // most)]
-        raw, offsets = Tokens.of(sample, problem.numbers), _offsets(head, encoder, sample)
-        return {
-            "source": pooled,
-            "target": trainer.self_trained(head, raw, self._settings, offsets),
-        }
+        pooled = head = fit(vectors, problem.tagged.lengths, problem.codes)
+        if self.method_ == "refined":
+            if len(codes := problem.codes[problem.in_target]):
+                head = fit(vectors[problem.in_target], problem.tagged_target.lengths, codes, head)
+            sample = problem.target_text[:: -(-len(problem.target.types) // _ENCODED_WORDS)]
+            raw, vectors = (
+                Tokens.of(sample, problem.numbers),
+                np.vstack([*token_vectors(encoder, sample)]),
+            )
+            progress.announce(f"Teaching each view with both, on {len(vectors):,} target words")
+            words = self._heads["target"]
+            codes = trainer.tagged_by_both(words, head, raw, vectors, settings)
+            self._heads["target"] = trainer.fit(raw, codes, prior=words)
+            head = fit(vectors, raw.lengths, codes, head)
+        self._encoder_heads = {"source": pooled, "target": head}
 
     def _store(self, problem: Problem) -> None:
         self._lexicon, self.census_ = problem.lexicon, problem.census

@@ -37,16 +37,12 @@ class Settings:
     encoder_length: float
     encoder_share: float
     """Of the scores, where there is an encoder."""
-    encoded_words: int
-    """About how many of the raw target's words the encoder's CRF self-trains on."""
 
 
 # Chosen on CRAFT articles outside the test set, and on three of the six pairs of entity corpora.
 # Entities are few, so want more penalty; and a name whose spelling is hidden cannot be found.
-FOR_TAGS = Settings(1, 4.5, 0.1, 2, 0, encoder_length=14, encoder_share=0.5, encoded_words=0)
-FOR_ENTITIES = Settings(
-    3, 3.0, 0.0, 3, 1, encoder_length=4.5, encoder_share=0.8, encoded_words=100_000
-)
+FOR_TAGS = Settings(1, 4.5, 0.1, 2, 0, encoder_length=14, encoder_share=0.6)
+FOR_ENTITIES = Settings(3, 3.0, 0.0, 3, 1, encoder_length=4.5, encoder_share=0.8)
 
 
 @dataclass
@@ -155,8 +151,9 @@ class Trainer:
         vectors: np.ndarray,
         lengths: np.ndarray,
         codes: np.ndarray,
-        length: float,
         prior: Head | None = None,
+        *,
+        length: float,
     ) -> Head:
         """Train on one vector a token, centred and scaled so that its mean length is `length`."""
         design = np.ones((len(vectors), vectors.shape[1] + 1), np.float32)
@@ -194,6 +191,19 @@ class Trainer:
         to_outside = np.float32(settings.outside_cost) * (self.tags.names == OUTSIDE)
         moves = head.transitions - to_outside
         return replace(head, weights=head.weights | {SELF_TRAINING: weights}, transitions=moves)
+
+    def tagged_by_both(
+        self, words: Head, encoder: Head, raw: Tokens, vectors: np.ndarray, settings: Settings
+    ) -> np.ndarray:
+        """The codes that the two views together give the raw tokens, which have these `vectors`."""
+        offsets = encoder.token_scores(vectors)
+        if self.tags.scheme:  # A name's mentions agree; for parts of speech the words see to it.
+            encoder = self.self_trained(encoder, raw, settings, offsets)
+        by_words = words.scores(self.blocks, self.words)
+        by_encoder = encoder.scores(self.blocks, self.words, offsets)
+        return crf.best_paths(
+            *by_words.blend(by_encoder, settings.encoder_share).on(raw, self.tags)
+        )
 
     def _train(
         self,
