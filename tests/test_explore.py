@@ -1,14 +1,17 @@
 """`explore` on a model alone, without a browser."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from bokeh.document import Document
 from panel.models.comm_manager import CommManager
 from pyviz_comms import Comm
 
-from coupled import CoupledClassifier, CoupledRegressor, Study, explore
+from coupled import CoupledClassifier, CoupledRegressor, Study, explore, run_study
+from coupled.dashboard.findings import Bound
 from coupled.dashboard.state import State
 from coupled.dashboard.try_text import TryText
+from coupled.tagging.demo import generate_entities
 
 
 @pytest.mark.parametrize("method", ["refined", "naive"])
@@ -17,6 +20,32 @@ def test_explore_builds_each_view_for_a_bare_model(method, fitted):
     for title, kind in views.kinds.items():
         views.state.view = title
         assert isinstance(views.shown, kind)
+
+
+@pytest.mark.parametrize("task", ["regression", "classification", "entities"])
+def test_a_target_too_small_to_name_a_word_has_its_report_and_views(task, reviews, tmp_path):
+    source, target = tmp_path / "source.jsonl", tmp_path / "target.txt"
+    rows = {"text": reviews.X[:200], "label": reviews.y[:200]}
+    raw = reviews.raw[:2]
+    if task == "entities":
+        rows = dict(zip(("tokens", "tags"), generate_entities("source", 50), strict=True))
+        raw = map(" ".join, generate_entities("target", 2)[0])
+    pd.DataFrame(rows).to_json(source, orient="records", lines=True)
+    target.write_text("\n".join(raw))
+    files = {"source": str(source), "target": str(target)}
+    study = run_study(tmp_path / "out", report=True, task=task, n_components=6, **files)
+    assert study.tables["reach_words"].empty and (study.folder / "report.html").exists()
+    views = explore(study.folder)
+    for title, kind in views.kinds.items():
+        views.state.view = title
+        assert isinstance(views.shown, kind)
+
+
+def test_a_view_that_fails_says_so_in_place_of_the_last(fitted, monkeypatch):
+    views = explore(fitted("naive"))
+    monkeypatch.setattr(Bound, "__init__", lambda *_: 1 / 0)
+    views.state.view = "Bound"
+    assert "failed unexpectedly" in views.stage[0].object
 
 
 def test_an_event_from_a_closed_view_costs_no_other_in_its_batch(fitted):

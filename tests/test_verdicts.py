@@ -144,6 +144,14 @@ def test_warnings_come_only_with_their_cause():
     assert "changed 50%" in swapped and "share" not in swapped
 
 
+def test_a_warning_names_the_largest_move_and_a_way_that_the_target_allows():
+    before, after = [*"aaaaaabbcc"], [*"aaaabbbccc"]
+    (many,), (few,) = (
+        evidence.warnings(with_answers(before, before * n, after * n)) for n in (9, 2)
+    )
+    assert "“a” from 60% to 40%" in many and "Did it work?" in many and "Did it work?" not in few
+
+
 def test_a_fallback_is_named_and_further_text_is_counted(study_of, tmp_path):
     (tmp_path / "more.txt").write_text("\n".join(f"好{i}" for i in range(70)), encoding="utf-8")
     with pytest.warns(UserWarning, match="shares no feature"):

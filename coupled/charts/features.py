@@ -62,7 +62,7 @@ def top_features(study: Study, selected: str = "", width: int = WIDTH, rows: int
         + ticks
         + partners.encode(x=alt.value(bar_width + 12), text="coupled_to:N"),
         "Top features that the source never uses",
-        "A bar's parts, by the route that they came by, add up to its black mark.",
+        "Rare ones are left out. A bar's parts, by route, add up to its black mark.",
         *(_about_partners(study, top) if linked else ["The weightiest for each label."]),
         width=bar_width,
         height=alt.Step(19),

@@ -4,6 +4,7 @@ from typing import Any
 
 import altair as alt
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from coupled.study.pictures import CHART, Output, with_picture
 
@@ -84,7 +85,7 @@ def word_bars(words: pd.DataFrame, value: str, axis: str, colours: alt.Color, wi
             x=alt.X(f"{value}:Q", title=axis, axis=alt.Axis(tickCount=5)),
             y=alt.Y("feature:N", sort=None, title=None),
             color=colours,
-            tooltip=list(words.columns),
+            tooltip=[f"{c}:{'Q' if is_numeric_dtype(words[c]) else 'N'}" for c in words],
         )
     )
 

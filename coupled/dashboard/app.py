@@ -17,7 +17,7 @@ from coupled.dashboard.link import Link
 from coupled.dashboard.lone_model import LoneModel
 from coupled.dashboard.new_study import NewStudy
 from coupled.dashboard.paper import Paper
-from coupled.dashboard.parts import View, Words, in_a_line, stack
+from coupled.dashboard.parts import View, Words, in_a_line, problem_of, stack
 from coupled.dashboard.state import State
 from coupled.dashboard.try_text import TryText
 from coupled.errors import InputError
@@ -106,8 +106,8 @@ class Views(pn.viewable.Viewer):
             self.shown = kind(self.state)
             if self.state.study:
                 _prepare(self.state.study, self.state.width)
-        except InputError as error:
-            return Words(str(error), look="problem")
+        except Exception as error:  # or the last view would stay, under this one's tab
+            return Words(problem_of(error), look="problem")
         return self.shown.layout
 
     def __panel__(self) -> pn.Column:

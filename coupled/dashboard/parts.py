@@ -174,11 +174,8 @@ class Task(pn.viewable.Viewer):
             self._busy(True)
             try:
                 self.message.say(then(await self._reporting(work)))
-            except (InputError, OSError) as error:
-                self.message.say(str(error), look="problem")
             except Exception as error:
-                logging.exception("The work failed")
-                self.message.say(f"This failed unexpectedly: {error!r}", look="problem")
+                self.message.say(problem_of(error), look="problem")
             finally:
                 self._busy(False)
 
@@ -292,3 +289,11 @@ def download(label: str, filename: str, content: Callable[[], Any]) -> pn.widget
     return pn.widgets.FileDownload(
         label=label, filename=filename, callback=content, stylesheets=[_BUTTON_CSS]
     )
+
+
+def problem_of(error: Exception) -> str:
+    """What to tell the user. A fault of our own goes to the log too."""
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    logging.error("The work failed", exc_info=error)
+    return f"This failed unexpectedly: {error!r}"

@@ -107,8 +107,9 @@ class TryText(View):
         ]
         key = (
             f"Green words speak for “{side}”, and pink ones against; the deeper, the more. "
-            "Underlined words are novel: the source never uses them. The words add to the answer "
-            f"for an empty text, which is {_answer(words_model, _predicted(words_model, ''))}."
+            "Underlined words are novel: the target uses them, and the source never. A word that "
+            "the model does not know has no mark. The words add to the answer for an empty text, "
+            f"which is {_answer(words_model, _predicted(words_model, ''))}."
         )
         if self.study.facts["encoder"]:
             views = model.predict_views([text])

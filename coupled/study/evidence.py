@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from coupled.study.scores import NO_ANSWER
+from coupled.study.scores import FEWEST_FOR_A_VERDICT, NO_ANSWER
+from coupled.study.split import SAMPLE_OF
 from coupled.study.study import Study
 
 _MOVED_MIX = 0.15
@@ -47,7 +48,8 @@ def warnings(study: Study) -> list[str]:
 
     gaps, moved = shares["adapted"] - shares["source-only"], []
     if gaps.abs().sum() / 2 >= _MOVED_MIX:
-        name, row = gaps.idxmax(), shares.loc[gaps.idxmax()]
+        name = gaps.sort_values(ascending=False).abs().round(6).idxmax()  # of a tie, the rise
+        row = shares.loc[name]
         usual = f" (the source's labels have {row['source']:.0%})" if "source" in row else ""
         moved.append(
             f"moved the share of “{name}” from {row['source-only']:.0%} to "
@@ -76,11 +78,12 @@ def warnings(study: Study) -> list[str]:
 
 def how_to_settle(study: Study) -> str:
     where = "in the dashboard's “Did it work?”"
-    if not study.task.takes_typed_labels:
-        where = "in a file like the source's, and add that to `target`"
+    sample = study.tables["spread"]["rows"].sum() // SAMPLE_OF
+    if not study.task.takes_typed_labels or sample < FEWEST_FOR_A_VERDICT:
+        where = "in a file like the source's, and run again with that among the target's files"
     known = " If you know the target's mix, set `target_mix`." * _could_set_mix(study)
     return (
-        "Only labels can tell whether the change is for the better: label about "
+        "Only labels can tell whether the change is for the better: label up to "
         f"{_SETTLING_ROWS} random target {study.task.unit} {where}.{known}"
     )
 

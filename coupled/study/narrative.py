@@ -50,8 +50,7 @@ def summary(study: Study) -> list[str]:
     if encoder := facts["encoder"]:
         sentences.append(
             f"Beside the words it has the encoder {encoder['name']}, with {encoder['share']:.0%} "
-            "of the say wherever it is asked. The features shown are the word model's"
-            + (", which learned from the guesses of both." if facts["method"] == "refined" else ".")
+            "of the say wherever it is asked. The features shown are the word model's."
         )
     if facts["novel_share"] is not None:
         sentences.append(
@@ -64,6 +63,8 @@ def summary(study: Study) -> list[str]:
 def verdict(study: Study) -> str:
     """The one sentence on whether adapting helped, from `study.scored`."""
     if (scores := study.scored.get("scores")) is None:
+        if _is_source_only(study):
+            return "The model does not adapt. No target labels were held out, so it is not scored."
         return (
             "No target labels were held out, so the model is not scored and it is not known "
             f"whether adapting helped. {disagreement(study)}"
@@ -295,12 +296,15 @@ def features(study: Study) -> str:
     examples = ", ".join(f"“{row['feature']}” for {row['side']}" for row in firsts)
     routes = table.filter(like="by ").mul(np.sign(table["weight"]), axis=0).sum()
     shares = (routes / routes.sum()).sort_values(ascending=False)
-    by_route = ", ".join(f"{share:.0%} {route}" for route, share in shares.items() if share)
+    by_route = ", ".join(
+        f"{share:.0%} {route}" for route, share in shares.items() if abs(share) >= 0.005
+    )
     alone = " None that is common enough to name speaks for another label." * (len(firsts) == 1)
     return (
         f"These features never occur in {study.facts['source']}, yet the model weighs them: "
         f"{examples}.{alone} The weight of the top {len(table):,} came {by_route}. "
-        f"{study.task.label_key}"
+        f"Features in fewer than {privacy.MIN_TEXTS} {study.task.unit} are left out, "
+        f"whatever they weigh, since they may be names. {study.task.label_key}"
     ).strip()
 
 

@@ -10,6 +10,8 @@ TRAIN, HELD_OUT, SAMPLE = "train", "held-out", "sample"
 kept from the fit too. The sample is labelled after the fit, so its texts stay in, as raw text.
 """
 USES = {TRAIN: TRAIN, HELD_OUT: HELD_OUT, SAMPLE: SAMPLE, "check": HELD_OUT}
+SAMPLE_OF = 3
+"""The sample takes at most one in so many rows."""
 _SAMPLE_ROWS = 200
 
 Labels = dict[int, tuple[Any, str]]
@@ -48,7 +50,7 @@ class Split:
         known = in_source | {keys[row] for row in given}
         firsts = {key: row for row, key in reversed(list(enumerate(keys))) if rows[row]}
         shuffled = sorted(firsts.keys() - known)
-        size = min(_SAMPLE_ROWS, len(shuffled) // 3)
+        size = min(_SAMPLE_ROWS, len(shuffled) // SAMPLE_OF)
         return cls(
             labels,
             fitted,

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -99,7 +100,8 @@ class Study:
             tables = {}
             for name, (n_rows, worded) in facts["tables"].items():
                 path = folder / files.TABLES / f"{Path(name).name}.csv"
-                kinds = dict.fromkeys(worded, str)
+                kinds: dict[str, type] = dict.fromkeys(worded, str)
+                kinds = kinds if n_rows else defaultdict(lambda: float, kinds)
                 table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
                 table[worded] = table[worded].fillna("").map(unguarded)
                 if len(table) != n_rows:

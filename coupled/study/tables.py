@@ -81,7 +81,7 @@ def feature_tables(model: Any, public: np.ndarray) -> dict[str, pd.DataFrame]:
         "features": features.join(pd.DataFrame(routes)),
         "couplings": pd.DataFrame(
             links, columns=["novel", "side", "feature", "route", "contribution"]
-        ),
+        ).astype({"contribution": float}),
     }
 
 
@@ -157,7 +157,8 @@ def _directions(
         signs.append(np.sign(first))
     table = pd.DataFrame({"direction": np.arange(len(captions)) + 1, **columns, "words": captions})
     words = pd.DataFrame(rows, columns=["direction", "feature", "group", "loading", "share"])
-    return table, words, directions * signs
+    numbers = {"direction": int, "loading": float, "share": float}  # also where there is no row
+    return table, words.astype(numbers), directions * signs
 
 
 def _document_points(model: Any, directions: np.ndarray, samples: dict[str, list]) -> pd.DataFrame:

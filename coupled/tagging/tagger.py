@@ -130,6 +130,8 @@ class CoupledTagger(Saved):
             self._add_encoder(trainer, problem, self.encoder_, known)
 
         # 5. Store.
+        if self.method_ == "refined" and len(tagged[1][0]) == len(target):
+            notes.append("Every target sentence that the fit saw has tags. Give raw ones too.")
         if not trainer.converged:
             notes.append(f"Training was still improving at max_iter={self.max_iter}.")
         self._store(problem)
