@@ -138,6 +138,8 @@ def encoder():
     tagged, craft = pair()
     model = CoupledTagger(random_state=0, encoder=ENCODER)
     report(f"refined, with {ENCODER}", model, tagged, craft, X_target=craft.unlabelled)
+    errors = tagging_errors(model.without_encoder(), craft.texts, craft.labels).values()
+    print("| its without_encoder() |", *(f"{100 * e:.1f} |" for e in errors))
     print(f"the process's peak: {peak_gigabytes():.2f} GB")
 
 

@@ -107,3 +107,16 @@ def test_the_real_encoder_reads_a_long_sentence_to_its_end():
         assert_allclose(vectors[word], middle[own].mean(axis=0), atol=0.08)
     (alone,) = encoding.token_vectors(encoder, [ending])
     assert (alone.astype(float) @ vectors[-1]).argmax() == 3
+
+
+def test_a_few_sentences_without_names_do_not_hide_the_others():
+    need(find_spec("sentence_transformers"), 'install ".[encoder]"')
+    source, (texts, tags) = generate_entities("source", 60), generate_entities("target", 100)
+    texts = [[word.lower() for word in words] for words in texts]
+    few = [[w for w, tag in zip(texts[i], tags[i], strict=True) if tag == "O"] for i in range(3)]
+    model = CoupledTagger(encoder="intfloat/e5-small-v2", n_components=10, random_state=0)
+    without, tuned = (
+        model.fit(*source, X_target=few + texts, y_target=known).score(texts, tags)
+        for known in (None, [["O"] * len(words) for words in few] + [None] * len(texts))
+    )
+    assert tuned > without - 0.1

@@ -35,6 +35,7 @@ from coupled.tagging.words import Lexicon, Tokens, number_words
 
 _LITTLE_TEXT = 50_000
 _ENCODED_WORDS = 100_000  # of the raw target, about
+_TUNING_PENALTY = 16  # Each word moves all of a vector's weights, so a few would move them far.
 _DERIVED = ("coef_", "weight_routes_", "target_basis_")
 
 
@@ -286,7 +287,8 @@ class CoupledTagger(Saved):
         pooled = head = fit(vectors, problem.tagged.lengths, problem.codes)
         if self.method_ == "refined":
             if len(codes := problem.codes[problem.in_target]):
-                head = fit(vectors[problem.in_target], problem.tagged_target.lengths, codes, head)
+                tagged = vectors[problem.in_target], problem.tagged_target.lengths, codes
+                head = fit(*tagged, head, penalty=_TUNING_PENALTY)
             sample = problem.target_text[:: -(-len(problem.target.types) // _ENCODED_WORDS)]
             raw, vectors = (
                 Tokens.of(sample, problem.numbers),

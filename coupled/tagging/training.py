@@ -154,6 +154,7 @@ class Trainer:
         prior: Head | None = None,
         *,
         length: float,
+        penalty: float = 1,
     ) -> Head:
         """Train on one vector a token, centred and scaled so that its mean length is `length`."""
         design = np.ones((len(vectors), vectors.shape[1] + 1), np.float32)
@@ -163,7 +164,7 @@ class Trainer:
         centred *= scale
         chains = crf.Chains(np.arange(len(design))[:, None], lengths, len(design))
         centre = (prior.token_scores(vectors), prior.transitions) if prior else None
-        (weights,), transitions = self._train(chains, codes, [design], centre)
+        (weights,), transitions = self._train(chains, codes, [design], centre, penalty)
         slopes = scale * weights[:-1, 0]
         on_vectors = np.vstack([slopes, weights[-1] - mean @ slopes]).astype(np.float32)
         if prior and prior.on_vectors is not None:
@@ -211,9 +212,11 @@ class Trainer:
         codes: np.ndarray,
         designs: list[Matrix],
         prior: tuple[np.ndarray, np.ndarray] | None,
+        penalty: float = 1,
     ) -> tuple[list[np.ndarray], np.ndarray]:
+        alpha = self.alpha * penalty
         weights, transitions, converged = crf.train(
-            chains, codes, designs, len(self.tags.names), self.alpha, self.max_iter, prior=prior
+            chains, codes, designs, len(self.tags.names), alpha, self.max_iter, prior=prior
         )
         self.converged &= converged
         return weights, transitions + prior[1] if prior else transitions
