@@ -95,9 +95,6 @@ def direction_words(words: pd.DataFrame, direction: int, title: str, width: int)
     colours = colour("group", GROUPS, ("shared", "novel"))
     bars = word_bars(chosen, "loading", "Pull on the direction (longest bar = 1)", colours, width)
     part = f"{chosen['share'].sum():.1%}" if "share" in chosen else "a part"  # as in format 1
-    return finished(
-        clickable(bars, "feature"),
-        title,
-        "Its main shared and novel words, but no rare one.",
-        f"They make up {part} of it.",
-    )
+    about = ["Its main shared and novel words, but no rare one.", f"They make up {part} of it."]
+    about = about if len(chosen) else ["None of its words is common enough to name."]
+    return finished(clickable(bars, "feature"), title, *about)
