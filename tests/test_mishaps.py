@@ -100,7 +100,7 @@ def test_nullable_labels_keep_their_kind(reviews):
 
 def test_the_default_on_embeddings_says_that_nothing_is_novel():
     X = np.random.default_rng(0).standard_normal((60, 8))
-    model = CoupledRegressor().fit(X, X[:, 0], X_target=X + 1)
+    model = CoupledRegressor(random_state=0).fit(X, X[:, 0], X_target=X + 1)
     assert "No feature is novel" in transfer_check(model).summary and model.score(X, X[:, 0]) > 0.9
 
 

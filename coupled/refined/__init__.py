@@ -30,6 +30,8 @@ def refined(problem: Problem) -> Solution:
     settings = problem.settings
     if not isinstance(problem.link, Softmax):
         settings = replace(settings, **settings.for_numbers)
+    if problem.encoded:
+        settings = replace(settings, vector_alpha=settings.encoder_alpha)
     views = _views(problem, settings)
     trainer = Trainer(problem, views[0], settings)
 

@@ -12,8 +12,8 @@ _FOR_NUMBERS = {
     "sharpness": 4.0,
     "projection": 0.4,
     "spectrum": 0.0,
-    # The lighter penalties are for the words' sake.
-    "vector_alpha": 12.0,
+    # The lighter penalties are for the words' sake, and the words supply the finer points.
+    "encoder_alpha": 12.0,
     # No half of a scale is rare by nature, and a word's scarcity often does tell of the mean.
     "evenness": 1.0,
     "relevance": 8.0,
@@ -107,6 +107,8 @@ class Settings:
     """Scores shrink by up to this share where the domain shifts them most."""
 
     # The encoder
+    encoder_alpha: float = 3.0
+    """In place of `vector_alpha`."""
     encoder_trust: float = 0.5
     """Times the student's share, for the encoder, unless the words are that telling."""
     distilled_share: float = 0.2
