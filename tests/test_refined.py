@@ -65,7 +65,7 @@ def test_useless_raw_text_teaches_nothing_and_says_so(harm, fitted, reviews):
         "foreign": [" ".join(part) for part in np.array_split(shuffled, 900)],
     }
     model = CoupledRegressor(**SMALL).fit(reviews.X, reviews.y, X_target=raw[harm])
-    assert model.trust_ == 0 and "Self-training makes up 0%" in model.notes_[0]
+    assert model.trust_ == 0 and "Self-training has 0% of the say" in model.notes_[0]
     assert not model.weight_routes_["self-training"].any()
     assert (
         accuracy(model, reviews.test, reviews.test_y)

@@ -19,7 +19,7 @@ from coupled.text.columns import Columns
 __all__ = ["Settings", "refined"]
 
 _LITTLE_TAUGHT = (
-    "Self-training makes up {:.0%} of this model: the raw target texts are too few, too short "
+    "Self-training has {:.0%} of the say here: the raw target texts are too few, too short "
     "or too unlike the source to teach much."
 )
 _NO_RAW_TEXT = "Every target row that the fit saw has a label. Give raw ones too, to self-train on."

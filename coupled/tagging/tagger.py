@@ -199,7 +199,7 @@ class CoupledTagger(Saved):
         return self._heads["target"].table(self._blocks, features)[:, MIDDLE]
 
     def without_encoder(self) -> Self:
-        """The tagger of words that the encoder taught, which needs no torch."""
+        """The tagger of words, which needs no torch. With "refined", the encoder taught it."""
         check_is_fitted(self)
         light = copy.copy(self)
         light.encoder, light.encoder_, light._encoder_heads = None, None, {}
